@@ -1,0 +1,1 @@
+"""What every part of Lanai shares: errors, limits, files and names."""

@@ -1,0 +1,58 @@
+"""A package's files in memory, and their form on the wire."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanai.engine.v1 import files_pb2
+
+if TYPE_CHECKING:
+    from google.protobuf.internal.containers import MessageMap
+
+REGULAR = 0o100644
+EXECUTABLE = 0o100755
+SYMLINK = 0o120000
+SUBMODULE = 0o160000
+
+_TO_WIRE = {
+    REGULAR: files_pb2.FILE_MODE_UNSPECIFIED,
+    EXECUTABLE: files_pb2.FILE_MODE_EXECUTABLE,
+    SYMLINK: files_pb2.FILE_MODE_SYMLINK,
+    SUBMODULE: files_pb2.FILE_MODE_SUBMODULE,
+}
+_FROM_WIRE = {wire: mode for mode, wire in _TO_WIRE.items()}
+
+
+class File(NamedTuple):
+    """Bytes and a Git mode. A symlink's data is its target; a submodule's, its commit id in hex."""
+
+    data: bytes
+    mode: int = REGULAR
+
+
+# Keys are paths relative to the package, with forward slashes.
+Files = dict[str, File]
+
+
+def from_wire(files: Mapping[str, files_pb2.File]) -> Files:
+    return {path: File(file.data, _FROM_WIRE.get(file.mode, REGULAR)) for path, file in files.items()}
+
+
+def to_wire(files: Mapping[str, File], into: MessageMap[str, files_pb2.File]) -> None:
+    for path, (data, mode) in files.items():
+        file = into[path]
+        file.data = data
+        file.mode = _TO_WIRE[mode]
+
+
+def changes(old: Mapping[str, File], new: Mapping[str, File]) -> tuple[Files, list[str]]:
+    """The files to put and the paths to delete that turn `old` into `new`."""
+    put = {path: file for path, file in new.items() if old.get(path) != file}
+    return put, [path for path in old if path not in new]
+
+
+def overlay(base: Mapping[str, File], put: Mapping[str, File], deleted: Iterable[str]) -> Files:
+    """The reverse of `changes`."""
+    gone = set(deleted)
+    return {path: file for path, file in base.items() if path not in gone} | dict(put)
