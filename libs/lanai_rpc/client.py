@@ -1,0 +1,71 @@
+"""Calls a service in another process."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from lanai_core import limits
+from lanai_core.errors import LanaiError
+from lanai_rpc import context
+from lanai_rpc.proxy import Method, S, implement
+from lanai_rpc.status import from_call
+
+CHANNEL_OPTIONS = (
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+    ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
+    # A restarted service is back within moments, and gRPC's own back-off runs to minutes.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", 1000),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.enable_http_proxy", 0),
+)
+
+
+def channel(address: str) -> grpc.aio.Channel:
+    return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+
+
+def connect(api: type[S], through: grpc.aio.Channel, metadata: Mapping[str, str] | None = None) -> S:
+    """A client that raises the LanaiError that the servicer raised. Cancelling a caller cancels its call."""
+
+    def make(method: MethodDescriptor) -> Method:
+        factory: Any = through.unary_stream if method.server_streaming else through.unary_unary
+        start = factory(
+            f"/{method.containing_service.full_name}/{method.name}",
+            request_serializer=GetMessageClass(method.input_type).SerializeToString,
+            response_deserializer=GetMessageClass(method.output_type).FromString,
+        )
+
+        def call(request: Any) -> Any:
+            return start(request, metadata=(*context.outgoing.get().items(), *(metadata or {}).items()))
+
+        async def unary(request: Any) -> Any:
+            try:
+                return await call(request)
+            except grpc.aio.AioRpcError as error:
+                raise _translate(error) from None
+
+        async def stream(request: Any) -> AsyncIterator[Any]:
+            replies = call(request)
+            try:
+                async for reply in replies:
+                    yield reply
+            except grpc.aio.AioRpcError as error:
+                raise _translate(error) from None
+            finally:
+                replies.cancel()
+
+        return stream if method.server_streaming else unary
+
+    return implement(api, make)
+
+
+def _translate(error: grpc.aio.AioRpcError) -> LanaiError:
+    trailers: Any = error.trailing_metadata() or ()
+    return from_call(error.code().value[0], error.details() or "", list(trailers))

@@ -1,0 +1,127 @@
+"""Serves servicers over gRPC, with health and reflection."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from contextlib import aclosing
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
+from lanai_rpc import context
+from lanai_rpc.proxy import Service
+from lanai_rpc.status import STATUS_KEY, to_status
+
+log = logging.getLogger(__name__)
+
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
+_OPTIONS = (
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+    ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
+    # A port that is taken must fail, not be shared with a stranger.
+    ("grpc.so_reuseport", 0),
+)
+
+
+class Server:
+    """Reports NOT_SERVING until `ready` is called."""
+
+    def __init__(self, services: Sequence[Service], address: str) -> None:
+        self._server = grpc.aio.server(options=_OPTIONS)
+        self._names = [service.DESCRIPTOR.full_name for service in services]
+        for name, service in zip(self._names, services, strict=True):
+            self._add(
+                name, {m.name: _handler(m, getattr(service, m.name)) for m in service.DESCRIPTOR.methods}
+            )
+        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        self._add_reflection()
+        self.port = self._server.add_insecure_port(address)
+
+    async def start(self) -> None:
+        await self.ready(False)
+        await self._server.start()
+
+    async def ready(self, serving: bool = True) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for name in ("", *self._names):
+            await self._health.set(name, statuses.SERVING if serving else statuses.NOT_SERVING)
+
+    async def stop(self, grace: float) -> None:
+        await self._health.enter_graceful_shutdown()
+        await self._server.stop(grace)
+
+    def _add(self, name: str, handlers: dict[str, grpc.RpcMethodHandler[Any, Any]]) -> None:
+        self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
+
+    def _add_reflection(self) -> None:
+        servicer = reflection.aio.ReflectionServicer([*self._names, health.SERVICE_NAME])
+        handler = grpc.stream_stream_rpc_method_handler(
+            servicer.ServerReflectionInfo,
+            reflection_pb2.ServerReflectionRequest.FromString,
+            reflection_pb2.ServerReflectionResponse.SerializeToString,
+        )
+        # grpcio has only v1alpha, which is the same on the wire as v1.
+        for version in ("v1", "v1alpha"):
+            self._add(f"grpc.reflection.{version}.ServerReflection", {"ServerReflectionInfo": handler})
+
+
+def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any, Any]:
+    async def unary(request: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
+        _enter(call)
+        try:
+            return await serve(request)
+        except Exception as error:
+            await _abort(call, method, error)
+
+    async def stream(request: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
+        _enter(call)
+        try:
+            async with aclosing(serve(request)) as replies:
+                async for reply in replies:
+                    await call.write(reply)
+        except Exception as error:
+            # Writing to a client that has left raises, and is no fault.
+            if not call.done():
+                await _abort(call, method, error)
+
+    make: Any = (
+        grpc.unary_stream_rpc_method_handler
+        if method.server_streaming
+        else grpc.unary_unary_rpc_method_handler
+    )
+    handler: grpc.RpcMethodHandler[Any, Any] = make(
+        stream if method.server_streaming else unary,
+        GetMessageClass(method.input_type).FromString,
+        GetMessageClass(method.output_type).SerializeToString,
+    )
+    return handler
+
+
+def _enter(call: grpc.aio.ServicerContext[Any, Any]) -> None:
+    pairs: Any = call.invocation_metadata() or ()
+    metadata = {key: value for key, value in pairs if isinstance(value, str)}
+    context.incoming.set(metadata)
+    context.outgoing.set({key: metadata[key] for key in context.FORWARDED if key in metadata})
+
+
+def as_lanai_error(error: Exception, doing: str) -> LanaiError:
+    """An unforeseen exception goes to the log: its text may hold what the caller must not see."""
+    if isinstance(error, LanaiError):
+        return error
+    log.error("%s failed", doing, exc_info=error)
+    return LanaiError(Reason.INTERNAL, f"{doing} failed unexpectedly", hint="The server's log has the cause.")
+
+
+async def _abort(
+    call: grpc.aio.ServicerContext[Any, Any], method: MethodDescriptor, error: Exception
+) -> None:
+    status = to_status(as_lanai_error(error, method.name))
+    await call.abort(_CODES[status.code], status.message, ((STATUS_KEY, status.SerializeToString()),))
