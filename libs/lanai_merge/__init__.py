@@ -1,0 +1,1 @@
+"""Three-way merging of kpt packages. Pure: files in, files out."""
