@@ -1,0 +1,5 @@
+import sys
+
+from lanai_cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,76 @@
+"""The entry point. To add a command, add its module to `commands/` and a line to `COMMANDS`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from lanai_cli import terminal
+from lanai_cli.parsing import Entry, Group
+from lanai_core.errors import LanaiError
+
+COMMANDS = {
+    "serve": Entry("serve:command"),
+    "fn": Entry("fn:command"),
+}
+
+# As a shell reports a process that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def root() -> Group:
+    return Group(
+        "lanai",
+        entries=COMMANDS,
+        help="Create, render, review, publish and upgrade kpt packages in Git.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit code."""
+    try:
+        code = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return code
+
+
+def _run(argv: list[str]) -> int:
+    group = root()
+    try:
+        with group.make_context("lanai", argv) as context:
+            return int(group.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as fault:
+        terminal.err(f"Error: {fault.format_message()}", "red")
+        if isinstance(fault, click.UsageError) and fault.ctx:
+            terminal.err(f"  See `{fault.ctx.command_path} --help`.")
+    except LanaiError as failure:
+        from lanai_cli import report
+
+        report.error(failure)
+    except BrokenPipeError:
+        raise
+    except OSError as fault:
+        terminal.err(
+            f"Error: {fault.filename}: {fault.strerror}" if fault.filename else f"Error: {fault}", "red"
+        )
+    except Exception as fault:
+        if os.environ.get("LANAI_DEBUG"):
+            raise
+        terminal.err(f"Error: a fault in lanai itself: {fault!r}", "red")
+        terminal.err("  Run it again with LANAI_DEBUG=1 for the traceback, and report that.")
+    return 1

@@ -1,0 +1,88 @@
+"""Makes click read a command line as porchctl and kubectl do, and import only the command that runs."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import click
+
+# Flags with a value that may stand before a command's name.
+_LEADING = {"-n", "--namespace", "--server", "--token-file", "--ca-file", "--timeout", "--api-version"}
+_GROUP_FLAGS = {"-h", "--help", "--version"}
+
+
+class Command(click.Command):
+    """Also takes `--switch=true`, `--switch=false` and `-o=value`. The epilog holds its examples."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {name: p for p in self.params if isinstance(p, click.Option) for name in p.opts}
+        words = iter(args)
+        plain: list[str] = []
+        for word in words:
+            name, equals, value = word.partition("=")
+            option = options.get(name)
+            if word == "--":
+                plain += [word, *words]
+            elif option is None or (option.is_flag and not equals):
+                plain.append(word)
+            elif option.is_flag:
+                plain += [name] if click.BOOL.convert(value, option, ctx) else []
+            elif equals:
+                plain += [name, value]
+            else:
+                following = next(words, None)
+                plain += [name] if following is None else [name, following]
+        return super().parse_args(ctx, plain)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.epilog:
+            with formatter.section("Examples"):
+                for line in inspect.cleandoc(self.epilog).splitlines():
+                    formatter.write(f"  {line}\n" if line else "\n")
+
+
+class Entry(NamedTuple):
+    # `module:attribute`, under `lanai_cli.commands`.
+    target: str
+    aliases: tuple[str, ...] = ()
+
+
+class Group(click.Group, Command):
+    """Commands that are imported when called. Flags before a command's name are passed on to it."""
+
+    command_class = Command
+
+    def __init__(self, *args: Any, entries: Mapping[str, Entry] | None = None, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self._entries = entries or {}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self._entries, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name, (target, aliases) in self._entries.items():
+            if cmd_name == name or cmd_name in aliases:
+                module, _, attribute = target.partition(":")
+                found: click.Command = getattr(
+                    importlib.import_module(f"lanai_cli.commands.{module}"), attribute
+                )
+                return found
+        return self.commands.get(cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx)
+        return super().resolve_command(ctx, args)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = 0
+        while at < len(args) and args[at].startswith("-") and args[at] not in _GROUP_FLAGS:
+            at += 2 if args[at] in _LEADING else 1
+        if at >= len(args) or args[at] in _GROUP_FLAGS:
+            return super().parse_args(ctx, args[at:] or ["--help"])
+        return super().parse_args(ctx, [args[at], *args[:at], *args[at + 1 :]])
