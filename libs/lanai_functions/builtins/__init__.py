@@ -1,0 +1,1 @@
+"""One file for each builtin function; `lanai_functions` says what a file holds."""

@@ -1,0 +1,3 @@
+"""kpt packages: their resources (`resource`, `package`) and the Kptfile (`kptfile`, `describe`)."""
+
+KPTFILE = "Kptfile"

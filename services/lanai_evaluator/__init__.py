@@ -1,0 +1,1 @@
+"""The function evaluator: runs Kptfile pipelines through the runtime chain."""
