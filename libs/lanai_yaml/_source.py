@@ -1,0 +1,244 @@
+"""Text to libyaml's node graph, with the checks that libyaml leaves out."""
+
+from __future__ import annotations
+
+import gc
+import operator
+import re
+from typing import TYPE_CHECKING, Any
+
+import yaml
+from yaml import MappingNode, ScalarNode, SequenceNode
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
+
+from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
+from lanai_yaml._typing import NUMBER_START, STANDARD, WORDS, resolve
+
+if TYPE_CHECKING:
+    from lanai_yaml._layout import Habit, Layout
+    from lanai_yaml._node import Node
+
+# One of PyYAML's nodes, or an AliasNode. Their fields are untyped.
+Raw = Any
+
+BOM = "\ufeff"
+NEWLINE = re.compile(r"\r\n?|\n")
+_MAYBE_ANCHOR = re.compile(r"&(?<![^\s\[{,:?]&)[\w-]")
+
+
+class AliasNode(yaml.Node):
+    """An alias where it stands. Its value is the anchored node."""
+
+
+class _Parser(CParser):  # type: ignore[misc]
+    # The composer calls these for each node. Builtins that do nothing cost far less than PyYAML's
+    # resolver, and leave the tag empty unless the text gives one.
+    resolve = staticmethod("".format)
+    descend_resolver = staticmethod(operator.is_)
+    ascend_resolver = staticmethod(tuple)
+
+
+class Source:
+    """A parsed text. It never changes, so any number of trees can share it."""
+
+    def __init__(self, data: bytes | str, name: str) -> None:
+        self.name = name
+        text = self._decode(data)
+        self.bom = BOM if text.startswith(BOM) else ""
+        self.text = text.removeprefix(BOM)
+        first_break = NEWLINE.search(self.text)
+        self.newline = first_break[0] if first_break else "\n"
+        # The ids of anchored nodes, aliases and their ancestors; and the tree's nodes for them.
+        self.linked: set[int] = set()
+        self.linked_nodes: dict[int, Node] = {}
+        # Filled on demand, by id of the collection.
+        self.layouts: dict[int, Layout] = {}
+        self.habit: Habit | None = None
+        self.roots = [root for root in self._compose() if not is_empty(root)]
+        self._check()
+
+    def error(self, message: str, line: int, reason: Reason = Reason.INVALID_YAML) -> LanaiError:
+        return LanaiError(reason, message, file=self.name, line=line)
+
+    def _too_deep(self, mark: Any) -> LanaiError:
+        message = f"YAML is nested more than {limits.YAML_DEPTH} levels deep"
+        return self.error(message, mark.line + 1, Reason.LIMIT_EXCEEDED)
+
+    def _decode(self, data: bytes | str) -> str:
+        try:
+            return data if isinstance(data, str) else data.decode()
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise self.error("invalid YAML: the text is not UTF-8", line) from None
+
+    def _compose(self) -> list[Raw]:
+        # libyaml drops one leading BOM without counting it, so a second one must not lead.
+        encoded = (BOM + self.text).encode(errors="surrogatepass")
+        parser = _Parser(encoded)
+        # The collector would scan the growing graph again and again, and triple the time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            if _MAYBE_ANCHOR.search(self.text):
+                return self._compose_events(parser)
+            return [parser.get_node() for _ in iter(parser.check_node, False)]
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error, encoded) from None
+        except yaml.reader.ReaderError as error:
+            line = encoded.count(b"\n", 0, error.position) + 1
+            raise self.error(f"invalid YAML: {error.reason}", line) from None
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError, encoded: bytes) -> LanaiError:
+        try:
+            # libyaml has a depth limit of its own, which it reports as bad syntax. Ours comes sooner.
+            self._compose_events(_Parser(encoded))
+        except LanaiError as earlier:
+            return earlier
+        except yaml.YAMLError:
+            pass
+        mark, context = error.problem_mark, error.context_mark
+        message = f"invalid YAML: {error.problem}"
+        if error.context and context:
+            message += f" ({error.context} at line {context.line + 1})"
+        return self.error(message, mark.line + 1 if mark else 0)
+
+    def _compose_events(self, parser: Any) -> list[Raw]:
+        """Slower than libyaml's composer, but it keeps aliases in place and lets an anchor be redefined."""
+        roots: list[Raw] = []
+        anchors: dict[str, Raw] = {}
+        # Nodes and levels in each finished anchored node, with its aliases expanded.
+        extents: dict[int, tuple[int, int]] = {}
+        expanded = 0
+
+        def compose(event: Any, depth: int) -> tuple[Raw, int, int]:
+            nonlocal expanded
+            marks = event.start_mark, event.end_mark
+            if isinstance(event, yaml.AliasEvent):
+                target, line = anchors.get(event.anchor or ""), event.start_mark.line + 1  # type: ignore[union-attr]
+                if id(target) not in extents:
+                    fault = "is inside its own anchor" if target else "has no anchor"
+                    raise self.error(f"invalid YAML: alias *{event.anchor} {fault}", line)
+                size, height = extents[id(target)]
+                expanded += size
+                if expanded > limits.YAML_ALIAS_NODES:
+                    message = f"YAML aliases expand to more than {limits.YAML_ALIAS_NODES:,} nodes"
+                    raise self.error(message, line, Reason.LIMIT_EXCEEDED)
+                if depth + height > limits.YAML_DEPTH:
+                    raise self._too_deep(event.start_mark)
+                alias = AliasNode("", target, *marks)
+                self.linked.add(id(alias))
+                return alias, size, height
+            tag = "" if event.tag in (None, "!") else event.tag
+            size, height = 1, 0
+            node: Raw
+            if isinstance(event, yaml.ScalarEvent):
+                node = ScalarNode(tag, event.value, *marks, event.style)
+            else:
+                kind = MappingNode if isinstance(event, yaml.MappingStartEvent) else SequenceNode
+                node = kind(tag, [], *marks, event.flow_style)
+            if event.anchor:
+                anchors[event.anchor] = node
+                self.linked.add(id(node))
+            if type(node) is not ScalarNode:
+                if depth >= limits.YAML_DEPTH:
+                    raise self._too_deep(event.start_mark)
+                while not isinstance(inner := parser.get_event(), yaml.CollectionEndEvent):
+                    child, child_size, child_height = compose(inner, depth + 1)
+                    node.value.append(child)
+                    size, height = size + child_size, max(height, child_height)
+                    if id(child) in self.linked:
+                        self.linked.add(id(node))
+                height += 1
+                node.end_mark = inner.end_mark
+                if type(node) is MappingNode:
+                    node.value = list(zip(node.value[::2], node.value[1::2], strict=True))
+            if event.anchor:
+                extents[id(node)] = size, height
+            return node, size, height
+
+        for event in iter(parser.get_event, None):
+            if isinstance(event, yaml.NodeEvent):
+                anchors.clear()
+                roots.append(compose(event, 0)[0])
+        return roots
+
+    def _check(self) -> None:
+        """Refuses duplicate keys and deep nesting, a level at a time."""
+        level = [root for root in self.roots if type(root) is not ScalarNode]
+        for _ in range(limits.YAML_DEPTH):
+            below: list[Raw] = []
+            for node in level:
+                if type(node) is MappingNode:
+                    keys = set()
+                    for key, value in node.value:
+                        keys.add(key.value if type(key) is ScalarNode else self.key(key))
+                        if type(value) is not ScalarNode:
+                            below.append(value)
+                    if len(keys) != len(node.value):
+                        self._refuse_duplicate(node)
+                elif type(node) is SequenceNode:
+                    below += [item for item in node.value if type(item) is not ScalarNode]
+            level = below
+            if not level:
+                return
+        for node in level:
+            if type(node) is not AliasNode:
+                raise self._too_deep(node.start_mark)
+
+    def _refuse_duplicate(self, node: Raw) -> None:
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            name, line = self.key(key), key.start_mark.line + 1
+            if name in lines:
+                raise self.error(f"invalid YAML: key {name!r} is already set at line {lines[name]}", line)
+            lines[name] = line
+
+    def key(self, raw: Raw) -> str:
+        """Keys are strings. A collection used as a key, as in a template's `{{ x }}`, goes by its text."""
+        raw = anchored(raw)
+        if type(raw) is ScalarNode:
+            return str(raw.value)
+        return self.text[raw.start_mark.index : raw.end_mark.index].strip()
+
+    def plain(self, raw: Raw) -> Any:
+        kind = type(raw)
+        if kind is ScalarNode:
+            text = raw.value
+            if not raw.tag and (raw.style or (text not in WORDS and text[0] not in NUMBER_START)):
+                return text
+            return resolve(text, raw.style, raw.tag)[1]
+        plain = self.plain
+        if kind is SequenceNode:
+            return [plain(item) for item in raw.value]
+        if kind is AliasNode:
+            return plain(raw.value)
+        result: dict[str, Any] = {}
+        for key, value in raw.value:
+            name = key.value if type(key) is ScalarNode else self.key(key)
+            if name == "<<" and is_merge(key, value):
+                merged = plain(value)
+                for defaults in merged if isinstance(merged, list) else [merged]:
+                    for inherited, default in defaults.items():
+                        result.setdefault(inherited, default)
+            else:
+                result[name] = plain(value)
+        return result
+
+
+def anchored(raw: Raw) -> Raw:
+    return raw.value if type(raw) is AliasNode else raw
+
+
+def is_empty(raw: Raw) -> bool:
+    return type(raw) is ScalarNode and raw.start_mark.index == raw.end_mark.index
+
+
+def is_merge(key: Raw, value: Raw) -> bool:
+    if key.value != "<<" or key.style or key.tag not in ("", STANDARD + "merge"):
+        return False
+    sources = value.value if type(value) is SequenceNode else [value]
+    return all(type(anchored(source)) is MappingNode for source in sources)
