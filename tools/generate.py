@@ -40,7 +40,9 @@ def interfaces(file: FileDescriptorProto, classes: dict[str, str]) -> str:
     body = []
     for service in file.service:
         body += ["", "", f"class {service.name}(abc.ABC):"]
-        body.append(f'    DESCRIPTOR = {module_of(file)}.DESCRIPTOR.services_by_name["{service.name}"]')
+        body.append(
+            f'    DESCRIPTOR: ClassVar[Any] = {module_of(file)}.DESCRIPTOR.services_by_name["{service.name}"]'
+        )
         for method in service.method:
             request, reply = classes[method.input_type], classes[method.output_type]
             modules |= {request.rpartition(".")[0], reply.rpartition(".")[0]}
@@ -51,6 +53,7 @@ def interfaces(file: FileDescriptorProto, classes: dict[str, str]) -> str:
             body += ["", "    @abc.abstractmethod", f"    {signature}: ..."]
     top = [f"# Generated from {file.name}. Do not edit.", "import abc"]
     top.append("from collections.abc import AsyncIterator as Stream")
+    top.append("from typing import Any, ClassVar")
     return "\n".join([*top, *(f"import {module}" for module in sorted(modules)), *body, ""])
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
-from lanai_core import remotes
+from lanai.engine.v1.revision_pb2 import PackageRevision
+from lanai_core.locks import locked_package
 
 SEPARATOR = "\0"
 
@@ -42,16 +42,6 @@ def last(found: str) -> str:
 def task_upstream(revision: PackageRevision) -> str:
     """The registered revision that this one was cloned from or upgraded to."""
     return next((task.clone.upstream or task.upgrade.new_upstream for task in revision.spec.tasks), "")
-
-
-def locked_package(lock: GitLock) -> tuple[str, str]:
-    """The remote of a lock, and the package's path in it.
-
-    Porch leaves the repository's own directory out of `directory`, but its refs have the whole path.
-    """
-    directory = lock.directory.strip("/")
-    in_ref = lock.ref.rpartition("/")[0].removeprefix("drafts/").removeprefix("proposed/")
-    return remotes.key(lock.repo), in_ref if in_ref.endswith(f"/{directory}") else directory
 
 
 def secondary(revision: PackageRevision) -> list[str]:

@@ -15,6 +15,7 @@ from lanai_cache import keys
 from lanai_cache.store import Position, Store, StoreLostError
 from lanai_core import files, names
 from lanai_core.errors import LanaiError, Reason
+from lanai_core.locks import locked_package
 
 T = TypeVar("T")
 
@@ -60,10 +61,16 @@ class Cache:
     async def repositories_of(self, remote: str) -> list[Repository]:
         return await self.repositories_at(remote + keys.SEPARATOR)
 
+    async def repository_names(self, namespace: str = "") -> list[tuple[str, str]]:
+        """Namespaces and names."""
+        return await self._places(keys.REPOSITORY, namespace)
+
     async def unreachable(self, namespace: str = "") -> list[tuple[str, str]]:
         """The namespaces and names of the repositories whose last sync failed."""
-        found = await self._keys(keys.prefix(keys.UNREACHABLE, *filter(None, [namespace])))
-        return [(key.split(keys.SEPARATOR)[1], keys.last(key)) for key in found]
+        return await self._places(keys.UNREACHABLE, namespace)
+
+    async def is_unreachable(self, namespace: str, repository: str) -> bool:
+        return await self._get([keys.key(keys.UNREACHABLE, namespace, repository)]) != [None]
 
     async def find_package(self, namespace: str, repository: str, path: str) -> Package | None:
         (value,) = await self._get([keys.key(keys.PACKAGE, namespace, repository, path)])
@@ -77,6 +84,12 @@ class Cache:
             await self.get_repository(namespace, repository)
             raise LanaiError(Reason.PACKAGE_NOT_FOUND, f"package {name!r} does not exist", object=name)
         return found
+
+    async def branch_tree(self, revision: PackageRevision) -> str:
+        """The tree of a revision's package on the branch; empty when it is not there."""
+        spec = revision.spec
+        package = await self.find_package(revision.metadata.namespace, spec.repository, spec.package_name)
+        return package.status.branch_tree_id if package else ""
 
     async def overlapping_package(self, namespace: str, repository: str, path: str) -> str | None:
         """The path of a package above or below this path."""
@@ -113,7 +126,7 @@ class Cache:
 
     async def lock_dependents(self, namespace: str, package: GitLock) -> list[PackageRevision]:
         """The revisions that are locked to any revision of the package at this place."""
-        return await self._pointed_to(keys.LOCK_UPSTREAM, namespace, *keys.locked_package(package))
+        return await self._pointed_to(keys.LOCK_UPSTREAM, namespace, *locked_package(package))
 
     async def scan(self, prefix: str, after: str, limit: int) -> list[tuple[str, bytes]]:
         return await self._restoring(lambda: self.store.scan(prefix, after, limit))
@@ -145,6 +158,10 @@ class Cache:
         """The files of the tree, with the changes on top."""
         base = files.from_wire((await self.read_tree(content)).put)
         return files.overlay(base, files.from_wire(content.put), content.deleted)
+
+    async def _places(self, table: str, namespace: str) -> list[tuple[str, str]]:
+        found = await self._keys(keys.prefix(table, *filter(None, [namespace])))
+        return [(key.split(keys.SEPARATOR)[1], keys.last(key)) for key in found]
 
     async def _keys(self, prefix: str) -> list[str]:
         return [key async for rows in self.rows(prefix) for key, _ in rows]

@@ -42,7 +42,9 @@ _SCRIPTS = {
         local puts_end = 4 + 2 * ARGV[3]
         local deletes_end = puts_end + ARGV[4]
         for i = 5, puts_end, 2 do
-          if redis.call('HSET', values, ARGV[i], ARGV[i + 1]) == 1 then redis.call('ZADD', order, 0, ARGV[i]) end
+          if redis.call('HSET', values, ARGV[i], ARGV[i + 1]) == 1 then
+            redis.call('ZADD', order, 0, ARGV[i])
+          end
         end
         for i = puts_end + 1, deletes_end do
           redis.call('HDEL', values, ARGV[i])

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
-from lanai.cache.v1.cache_pb2 import Content, LogEntry
+from lanai.cache.v1.cache_pb2 import LogEntry
 from lanai.engine.v1 import review_pb2
 from lanai.engine.v1.repository_pb2 import Repository
 from lanai.engine.v1.revision_pb2 import Package, PackageRevision
 from lanai_cache import keys
 from lanai_cache.store import Store
 from lanai_core import names, remotes
-from lanai_core.files import File, to_wire
 
 _SCAN = 2000
 
@@ -113,12 +112,6 @@ class IndexWriter:
         for revision in wanted.values():
             batch.change_revision(None, revision, log)
         return batch
-
-    async def put_tree(self, tree_id: str, files: Mapping[str, File]) -> None:
-        """Spares the next reader of a tree the trip to the adapter."""
-        content = Content()
-        to_wire(files, content.put)
-        await self._store.put_blob(tree_id, content.SerializeToString())
 
     async def _values(self, prefix: str) -> AsyncIterator[bytes]:
         after = ""

@@ -66,6 +66,7 @@ class Reason(enum.Enum):
     CONFLICT_NOT_FOUND = Code.NOT_FOUND
     FUNCTION_NOT_FOUND = Code.NOT_FOUND
     TOKEN_NOT_FOUND = Code.NOT_FOUND
+    BINDING_NOT_FOUND = Code.NOT_FOUND
 
     REPOSITORY_EXISTS = Code.ALREADY_EXISTS
     PACKAGE_EXISTS = Code.ALREADY_EXISTS
@@ -80,6 +81,8 @@ class Reason(enum.Enum):
     HAS_FINALIZERS = Code.FAILED_PRECONDITION
     IS_UPSTREAM = Code.FAILED_PRECONDITION
     RENDER_FAILED = Code.FAILED_PRECONDITION
+    # The render failed, and the files were saved because the revision asks for that.
+    SAVED_UNRENDERED = Code.FAILED_PRECONDITION
     FUNCTION_UNAVAILABLE = Code.FAILED_PRECONDITION
     MERGE_FAILED = Code.FAILED_PRECONDITION
     OPEN_CONFLICTS = Code.FAILED_PRECONDITION
@@ -152,5 +155,7 @@ def raise_all(violations: Sequence[LanaiError]) -> None:
     """Raises the first violation, carrying the rest."""
     if violations:
         first, *others = violations
-        first.others = [*first.others, *others]
+        first.others = [*first.others, *(one for other in others for one in (other, *other.others))]
+        for other in others:
+            other.others = ()
         raise first

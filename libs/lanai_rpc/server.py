@@ -33,14 +33,19 @@ _OPTIONS = (
 class Server:
     """Reports NOT_SERVING until `ready` is called."""
 
-    def __init__(self, services: Sequence[Service], address: str) -> None:
-        self._server = grpc.aio.server(options=_OPTIONS)
+    def __init__(
+        self,
+        services: Sequence[Service],
+        address: str,
+        interceptors: Sequence[grpc.aio.ServerInterceptor] = (),
+    ) -> None:
+        self._server = grpc.aio.server(interceptors=interceptors, options=_OPTIONS)
         self._names = [service.DESCRIPTOR.full_name for service in services]
         for name, service in zip(self._names, services, strict=True):
             self._add(
                 name, {m.name: _handler(m, getattr(service, m.name)) for m in service.DESCRIPTOR.methods}
             )
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         self._add_reflection()
         self.port = self._server.add_insecure_port(address)

@@ -25,6 +25,8 @@ _FOREIGN: dict[int, Reason] = {
     Code.CANCELLED: Reason.CANCELLED,
     Code.INVALID_ARGUMENT: Reason.INVALID_REQUEST,
     Code.DEADLINE_EXCEEDED: Reason.DEADLINE_EXCEEDED,
+    # This is how Porch's function runner says that it lacks a function.
+    Code.NOT_FOUND: Reason.FUNCTION_NOT_FOUND,
     Code.PERMISSION_DENIED: Reason.PERMISSION_DENIED,
     Code.RESOURCE_EXHAUSTED: Reason.LIMIT_EXCEEDED,
     Code.UNIMPLEMENTED: Reason.UNIMPLEMENTED,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1blanai/porch/evaluator.proto\x12\tevaluator\"_\n\x17\x45valuateFunctionRequest\x12\x15\n\rresource_list\x18\x01 \x01(\x0c\x12\r\n\x05image\x18\x02 \x01(\t\x12\x0b\n\x03Tag\x18\x03 \x01(\t\x12\x11\n\texec_path\x18\x04 \x01(\t\">\n\x18\x45valuateFunctionResponse\x12\x15\n\rresource_list\x18\x01 \x01(\x0c\x12\x0b\n\x03log\x18\x02 \x01(\x0c\x32p\n\x11\x46unctionEvaluator\x12[\n\x10\x45valuateFunction\x12\".evaluator.EvaluateFunctionRequest\x1a#.evaluator.EvaluateFunctionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1blanai/porch/evaluator.proto\x12\tevaluator\"y\n\x17\x45valuateFunctionRequest\x12\x15\n\rresource_list\x18\x01 \x01(\x0c\x12\r\n\x05image\x18\x02 \x01(\t\x12\x0b\n\x03Tag\x18\x03 \x01(\t\x12\x11\n\texec_path\x18\x04 \x01(\t\x12\x18\n\x10report_exit_code\x18\x64 \x01(\x08\"Q\n\x18\x45valuateFunctionResponse\x12\x15\n\rresource_list\x18\x01 \x01(\x0c\x12\x0b\n\x03log\x18\x02 \x01(\x0c\x12\x11\n\texit_code\x18\x64 \x01(\x05\x32p\n\x11\x46unctionEvaluator\x12[\n\x10\x45valuateFunction\x12\".evaluator.EvaluateFunctionRequest\x1a#.evaluator.EvaluateFunctionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,9 +32,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lanai.porch.evaluator_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EVALUATEFUNCTIONREQUEST']._serialized_start=42
-  _globals['_EVALUATEFUNCTIONREQUEST']._serialized_end=137
-  _globals['_EVALUATEFUNCTIONRESPONSE']._serialized_start=139
-  _globals['_EVALUATEFUNCTIONRESPONSE']._serialized_end=201
-  _globals['_FUNCTIONEVALUATOR']._serialized_start=203
-  _globals['_FUNCTIONEVALUATOR']._serialized_end=315
+  _globals['_EVALUATEFUNCTIONREQUEST']._serialized_end=163
+  _globals['_EVALUATEFUNCTIONRESPONSE']._serialized_start=165
+  _globals['_EVALUATEFUNCTIONRESPONSE']._serialized_end=246
+  _globals['_FUNCTIONEVALUATOR']._serialized_start=248
+  _globals['_FUNCTIONEVALUATOR']._serialized_end=360
 # @@protoc_insertion_point(module_scope)

@@ -1,6 +1,7 @@
 # Generated from lanai/engine/v1/engine.proto. Do not edit.
 import abc
 from collections.abc import AsyncIterator as Stream
+from typing import Any, ClassVar
 import google.protobuf.empty_pb2
 import lanai.engine.v1.access_calls_pb2
 import lanai.engine.v1.access_pb2
@@ -15,7 +16,7 @@ import lanai.engine.v1.revision_pb2
 
 
 class CaDEngine(abc.ABC):
-    DESCRIPTOR = lanai.engine.v1.engine_pb2.DESCRIPTOR.services_by_name["CaDEngine"]
+    DESCRIPTOR: ClassVar[Any] = lanai.engine.v1.engine_pb2.DESCRIPTOR.services_by_name["CaDEngine"]
 
     @abc.abstractmethod
     async def RegisterRepository(self, request: lanai.engine.v1.repository_calls_pb2.RegisterRepositoryRequest) -> lanai.engine.v1.repository_pb2.Repository: ...

@@ -210,20 +210,22 @@ class EditTask(_message.Message):
     def __init__(self, source: _Optional[str] = ...) -> None: ...
 
 class UpgradeTask(_message.Message):
-    __slots__ = ("local", "new_upstream", "old_upstream", "strategy", "new_revision", "new_ref")
+    __slots__ = ("local", "new_upstream", "old_upstream", "strategy", "new_revision", "new_ref", "force")
     LOCAL_FIELD_NUMBER: _ClassVar[int]
     NEW_UPSTREAM_FIELD_NUMBER: _ClassVar[int]
     OLD_UPSTREAM_FIELD_NUMBER: _ClassVar[int]
     STRATEGY_FIELD_NUMBER: _ClassVar[int]
     NEW_REVISION_FIELD_NUMBER: _ClassVar[int]
     NEW_REF_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     local: str
     new_upstream: str
     old_upstream: str
     strategy: UpgradeStrategy
     new_revision: int
     new_ref: str
-    def __init__(self, local: _Optional[str] = ..., new_upstream: _Optional[str] = ..., old_upstream: _Optional[str] = ..., strategy: _Optional[_Union[UpgradeStrategy, str]] = ..., new_revision: _Optional[int] = ..., new_ref: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, local: _Optional[str] = ..., new_upstream: _Optional[str] = ..., old_upstream: _Optional[str] = ..., strategy: _Optional[_Union[UpgradeStrategy, str]] = ..., new_revision: _Optional[int] = ..., new_ref: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Values(_message.Message):
     __slots__ = ("setters", "context")

@@ -1,6 +1,7 @@
 # Generated from lanai/git/v1/git.proto. Do not edit.
 import abc
 from collections.abc import AsyncIterator as Stream
+from typing import Any, ClassVar
 import google.protobuf.empty_pb2
 import lanai.cache.v1.cache_pb2
 import lanai.engine.v1.repository_calls_pb2
@@ -11,7 +12,7 @@ import lanai.git.v1.git_pb2
 
 
 class GitAdapter(abc.ABC):
-    DESCRIPTOR = lanai.git.v1.git_pb2.DESCRIPTOR.services_by_name["GitAdapter"]
+    DESCRIPTOR: ClassVar[Any] = lanai.git.v1.git_pb2.DESCRIPTOR.services_by_name["GitAdapter"]
 
     @abc.abstractmethod
     async def RegisterRepository(self, request: lanai.git.v1.git_pb2.PutRepositoryRequest) -> lanai.engine.v1.repository_pb2.Repository: ...

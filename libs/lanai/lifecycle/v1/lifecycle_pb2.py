@@ -28,7 +28,7 @@ from lanai.engine.v1 import review_pb2 as lanai_dot_engine_dot_v1_dot_review__pb
 from lanai.engine.v1 import revision_pb2 as lanai_dot_engine_dot_v1_dot_revision__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"lanai/lifecycle/v1/lifecycle.proto\x12\x12lanai.lifecycle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1clanai/engine/v1/access.proto\x1a\x1clanai/engine/v1/review.proto\x1a\x1elanai/engine/v1/revision.proto\"\xa3\x01\n\x11PlanActionRequest\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x17.lanai.engine.v1.Action\x12\x32\n\x08revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x31\n\x07\x64\x65sired\x18\x03 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\"\xea\x01\n\x04Plan\x12-\n\tlifecycle\x18\x01 \x01(\x0e\x32\x1a.lanai.engine.v1.Lifecycle\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0e\n\x06render\x18\x03 \x01(\x08\x12\x0e\n\x06\x64\x65lete\x18\x04 \x01(\x08\x12\x36\n\x12\x64\x65letion_timestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x04time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x04role\x18\x07 \x01(\x0e\x32\x15.lanai.engine.v1.Role\"<\n\x11ListStatesRequest\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x17.lanai.engine.v1.Action\"@\n\x12ListStatesResponse\x12*\n\x06states\x18\x01 \x03(\x0e\x32\x1a.lanai.engine.v1.Lifecycle2\xbe\x01\n\x10LifecycleManager\x12M\n\nPlanAction\x12%.lanai.lifecycle.v1.PlanActionRequest\x1a\x18.lanai.lifecycle.v1.Plan\x12[\n\nListStates\x12%.lanai.lifecycle.v1.ListStatesRequest\x1a&.lanai.lifecycle.v1.ListStatesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"lanai/lifecycle/v1/lifecycle.proto\x12\x12lanai.lifecycle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1clanai/engine/v1/access.proto\x1a\x1clanai/engine/v1/review.proto\x1a\x1elanai/engine/v1/revision.proto\"\xb5\x01\n\x11PlanActionRequest\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x17.lanai.engine.v1.Action\x12\x32\n\x08revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x31\n\x07\x64\x65sired\x18\x03 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x10\n\x08rendered\x18\x04 \x01(\x08\"\xea\x01\n\x04Plan\x12-\n\tlifecycle\x18\x01 \x01(\x0e\x32\x1a.lanai.engine.v1.Lifecycle\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0e\n\x06render\x18\x03 \x01(\x08\x12\x0e\n\x06\x64\x65lete\x18\x04 \x01(\x08\x12\x36\n\x12\x64\x65letion_timestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x04time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x04role\x18\x07 \x01(\x0e\x32\x15.lanai.engine.v1.Role\"<\n\x11ListStatesRequest\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x17.lanai.engine.v1.Action\"@\n\x12ListStatesResponse\x12*\n\x06states\x18\x01 \x03(\x0e\x32\x1a.lanai.engine.v1.Lifecycle2\xbe\x01\n\x10LifecycleManager\x12M\n\nPlanAction\x12%.lanai.lifecycle.v1.PlanActionRequest\x1a\x18.lanai.lifecycle.v1.Plan\x12[\n\nListStates\x12%.lanai.lifecycle.v1.ListStatesRequest\x1a&.lanai.lifecycle.v1.ListStatesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lanai.lifecycle.v1.lifecycl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLANACTIONREQUEST']._serialized_start=184
-  _globals['_PLANACTIONREQUEST']._serialized_end=347
-  _globals['_PLAN']._serialized_start=350
-  _globals['_PLAN']._serialized_end=584
-  _globals['_LISTSTATESREQUEST']._serialized_start=586
-  _globals['_LISTSTATESREQUEST']._serialized_end=646
-  _globals['_LISTSTATESRESPONSE']._serialized_start=648
-  _globals['_LISTSTATESRESPONSE']._serialized_end=712
-  _globals['_LIFECYCLEMANAGER']._serialized_start=715
-  _globals['_LIFECYCLEMANAGER']._serialized_end=905
+  _globals['_PLANACTIONREQUEST']._serialized_end=365
+  _globals['_PLAN']._serialized_start=368
+  _globals['_PLAN']._serialized_end=602
+  _globals['_LISTSTATESREQUEST']._serialized_start=604
+  _globals['_LISTSTATESREQUEST']._serialized_end=664
+  _globals['_LISTSTATESRESPONSE']._serialized_start=666
+  _globals['_LISTSTATESRESPONSE']._serialized_end=730
+  _globals['_LIFECYCLEMANAGER']._serialized_start=733
+  _globals['_LIFECYCLEMANAGER']._serialized_end=923
 # @@protoc_insertion_point(module_scope)

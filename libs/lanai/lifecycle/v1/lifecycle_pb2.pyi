@@ -13,14 +13,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class PlanActionRequest(_message.Message):
-    __slots__ = ("action", "revision", "desired")
+    __slots__ = ("action", "revision", "desired", "rendered")
     ACTION_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     DESIRED_FIELD_NUMBER: _ClassVar[int]
+    RENDERED_FIELD_NUMBER: _ClassVar[int]
     action: _review_pb2.Action
     revision: _revision_pb2.PackageRevision
     desired: _revision_pb2.PackageRevision
-    def __init__(self, action: _Optional[_Union[_review_pb2.Action, str]] = ..., revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., desired: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ...) -> None: ...
+    rendered: bool
+    def __init__(self, action: _Optional[_Union[_review_pb2.Action, str]] = ..., revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., desired: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., rendered: _Optional[bool] = ...) -> None: ...
 
 class Plan(_message.Message):
     __slots__ = ("lifecycle", "done", "render", "delete", "deletion_timestamp", "time", "role")

@@ -1,6 +1,7 @@
 # Generated from lanai/task/v1/task.proto. Do not edit.
 import abc
 from collections.abc import AsyncIterator as Stream
+from typing import Any, ClassVar
 import lanai.cache.v1.cache_pb2
 import lanai.engine.v1.review_pb2
 import lanai.engine.v1.revision_pb2
@@ -8,7 +9,7 @@ import lanai.task.v1.task_pb2
 
 
 class TaskCoordinator(abc.ABC):
-    DESCRIPTOR = lanai.task.v1.task_pb2.DESCRIPTOR.services_by_name["TaskCoordinator"]
+    DESCRIPTOR: ClassVar[Any] = lanai.task.v1.task_pb2.DESCRIPTOR.services_by_name["TaskCoordinator"]
 
     @abc.abstractmethod
     async def ApplyTask(self, request: lanai.task.v1.task_pb2.ApplyTaskRequest) -> lanai.task.v1.task_pb2.TaskResult: ...

@@ -1,12 +1,13 @@
 # Generated from lanai/validation/v1/validation.proto. Do not edit.
 import abc
 from collections.abc import AsyncIterator as Stream
+from typing import Any, ClassVar
 import lanai.engine.v1.bulk_calls_pb2
 import lanai.validation.v1.validation_pb2
 
 
 class Validator(abc.ABC):
-    DESCRIPTOR = lanai.validation.v1.validation_pb2.DESCRIPTOR.services_by_name["Validator"]
+    DESCRIPTOR: ClassVar[Any] = lanai.validation.v1.validation_pb2.DESCRIPTOR.services_by_name["Validator"]
 
     @abc.abstractmethod
     async def ValidateRepository(self, request: lanai.validation.v1.validation_pb2.ValidateRepositoryRequest) -> lanai.validation.v1.validation_pb2.ValidateRepositoryResponse: ...

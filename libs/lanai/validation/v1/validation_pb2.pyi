@@ -40,20 +40,22 @@ class ValidateCreateRequest(_message.Message):
     def __init__(self, revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., new_package: _Optional[bool] = ...) -> None: ...
 
 class ValidateUpdateRequest(_message.Message):
-    __slots__ = ("current", "resource_version", "version_required", "desired", "subpackage_directory", "subpackage_task")
+    __slots__ = ("current", "resource_version", "version_required", "desired", "subpackage_directory", "subpackage_task", "subpackage_lock")
     CURRENT_FIELD_NUMBER: _ClassVar[int]
     RESOURCE_VERSION_FIELD_NUMBER: _ClassVar[int]
     VERSION_REQUIRED_FIELD_NUMBER: _ClassVar[int]
     DESIRED_FIELD_NUMBER: _ClassVar[int]
     SUBPACKAGE_DIRECTORY_FIELD_NUMBER: _ClassVar[int]
     SUBPACKAGE_TASK_FIELD_NUMBER: _ClassVar[int]
+    SUBPACKAGE_LOCK_FIELD_NUMBER: _ClassVar[int]
     current: _revision_pb2.PackageRevision
     resource_version: str
     version_required: bool
     desired: _revision_pb2.PackageRevision
     subpackage_directory: str
     subpackage_task: _revision_pb2.Task
-    def __init__(self, current: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., resource_version: _Optional[str] = ..., version_required: _Optional[bool] = ..., desired: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., subpackage_directory: _Optional[str] = ..., subpackage_task: _Optional[_Union[_revision_pb2.Task, _Mapping]] = ...) -> None: ...
+    subpackage_lock: _revision_pb2.GitLock
+    def __init__(self, current: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., resource_version: _Optional[str] = ..., version_required: _Optional[bool] = ..., desired: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., subpackage_directory: _Optional[str] = ..., subpackage_task: _Optional[_Union[_revision_pb2.Task, _Mapping]] = ..., subpackage_lock: _Optional[_Union[_revision_pb2.GitLock, _Mapping]] = ...) -> None: ...
 
 class ValidateDeleteRequest(_message.Message):
     __slots__ = ("revisions", "whole_package")

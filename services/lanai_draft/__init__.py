@@ -1,0 +1,1 @@
+"""Gathers a write into one commit, and makes retries safe."""

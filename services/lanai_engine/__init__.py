@@ -1,0 +1,1 @@
+"""Serves CaDEngine: authorises each call and sequences the other services."""

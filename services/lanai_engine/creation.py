@@ -1,0 +1,77 @@
+"""New packages and revisions."""
+
+from __future__ import annotations
+
+from lanai.engine.v1 import revision_calls_pb2 as pb
+from lanai.engine.v1.review_pb2 import ACTION_CREATE
+from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec
+from lanai.lifecycle.v1.lifecycle_pb2 import PlanActionRequest
+from lanai.task.v1.task_pb2 import ApplyTaskRequest
+from lanai.validation.v1.validation_pb2 import ValidateCreateRequest
+from lanai_core import names, states
+from lanai_engine.backends import Calls
+from lanai_engine.drafting import Draft, stored_metadata, write
+from lanai_engine.sources import Sources
+
+FIRST_WORKSPACE = "v1"
+
+
+class CreateCalls(Calls):
+    async def CreatePackageRevision(
+        self, request: pb.CreatePackageRevisionRequest, new_package: bool = False
+    ) -> pb.WriteResponse:
+        backends = self.backends
+
+        async def fill(draft: Draft) -> None:
+            revision = _requested(request, draft.name)
+            task = revision.spec.tasks[0]
+            sources = Sources(backends, request.namespace)
+            lock = await sources.complete(task)
+
+            validation = ValidateCreateRequest(revision=revision, new_package=new_package)
+            planned = PlanActionRequest(action=ACTION_CREATE, revision=revision)
+            plan = await draft.admit(backends.validator.ValidateCreate(validation), planned)
+
+            repository = await backends.cache.get_repository(request.namespace, revision.spec.repository)
+            revision.status.deployment = repository.spec.deployment
+            resolved = await sources.resolve(task, lock, revision, request.on_conflict)
+            result = await backends.tasks.ApplyTask(
+                ApplyTaskRequest(revision=revision, task=resolved, values=request.values)
+            )
+
+            edit = await draft.take(revision, plan, result, before=resolved.local)
+            edit.task.CopyFrom(task)
+            edit.metadata.CopyFrom(stored_metadata(revision.metadata))
+
+        spec = request.package_revision.spec
+        name = names.revision_name(spec.repository, spec.package_name, spec.workspace_name)
+        return (await write(backends, request, name, fill)).response
+
+    async def CreatePackage(self, request: pb.CreatePackageRequest) -> pb.WriteResponse:
+        spec = PackageRevisionSpec(
+            repository=request.package.spec.repository,
+            package_name=request.package.spec.package_name,
+            workspace_name=request.workspace_name or FIRST_WORKSPACE,
+            tasks=[request.task] if request.HasField("task") else [],
+        )
+        first = pb.CreatePackageRevisionRequest(
+            namespace=request.namespace,
+            package_revision=PackageRevision(metadata=request.package.metadata, spec=spec),
+            validate_only=request.validate_only,
+            request_id=request.request_id,
+        )
+        return await self.CreatePackageRevision(first, new_package=True)
+
+
+def _requested(request: pb.CreatePackageRevisionRequest, name: str) -> PackageRevision:
+    """The revision asked for, with its defaults and without what only the server sets."""
+    given = request.package_revision
+    revision = PackageRevision(metadata=given.metadata, spec=given.spec)
+    revision.metadata.name, revision.metadata.namespace = name, request.namespace
+    revision.metadata.ClearField("deletion_timestamp")
+    revision.status.conditions.extend(given.status.conditions)
+    spec = revision.spec
+    spec.lifecycle = spec.lifecycle or states.DRAFT
+    if not spec.tasks:
+        spec.tasks.add().init.description = f"{spec.package_name} description"
+    return revision
