@@ -1,0 +1,112 @@
+"""Merge identities: the marks by which a resource is still known after it has been renamed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from lanai_core.errors import LanaiError
+from lanai_core.files import File, Files
+from lanai_core.limits import MIB
+from lanai_kpt import KPTFILE
+from lanai_kpt.package import Package
+from lanai_merge.memo import by_content
+from lanai_yaml import Map, Node, parse
+
+COMMENT = "kpt-merge:"
+ANNOTATION = "internal.kpt.dev/upstream-identifier"
+
+_MARKED = re.compile(rb"^metadata: +# kpt-merge: ", re.MULTILINE)
+_SEPARATOR = re.compile(rb"\n---")
+
+
+class Identity(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+
+def is_kptfile(path: str) -> bool:
+    return path.rpartition("/")[2] == KPTFILE
+
+
+def yaml_paths(files: Mapping[str, File]) -> list[str]:
+    """The files that are merged as resources: YAML that no `.krmignore` lists, and Kptfiles."""
+    package = Package(files)
+    paths = (path for directory in package.directories for path in package.resource_paths(directory))
+    return [path for path in paths if not path.endswith(".json")]
+
+
+def identify(resource: Node) -> Identity:
+    namespace, name = _commented(resource) or _annotated(resource) or _own(resource)
+    return _identity(resource, namespace, name)
+
+
+def mark_upstream(files: Mapping[str, File]) -> Files:
+    """Gives each resource its identity, as a clone does. Files that are not valid YAML stay as they are."""
+    marked = {path: File(_mark_upstream(files[path].data), files[path].mode) for path in yaml_paths(files)}
+    return {**files, **marked}
+
+
+def mark_local(files: Mapping[str, File]) -> Files:
+    """Marks what was added since the clone, and restores the comment of a resource that has lost it."""
+    unmarked = [path for path in yaml_paths(files) if not _all_marked(files[path].data)]
+    return {**files, **{path: File(_mark(files[path].data, True), files[path].mode) for path in unmarked}}
+
+
+def mark(resource: Node, namespace: str, name: str) -> None:
+    metadata = resource.ensure_map("metadata")
+    if COMMENT not in metadata.comment:
+        metadata.head_comment = "\n".join(filter(None, [metadata.head_comment, metadata.comment]))
+    if _commented(resource) != (namespace, name):
+        metadata.comment = f"{COMMENT} {namespace}/{name}"
+    metadata.ensure_map("annotations").set(ANNOTATION, "|".join(_identity(resource, namespace, name)))
+
+
+def _all_marked(data: bytes) -> bool:
+    """Spares a parse. A wrong "no" only costs one."""
+    return len(_SEPARATOR.findall(data)) + 1 == len(_MARKED.findall(data)) == data.count(ANNOTATION.encode())
+
+
+@by_content(8 * MIB)
+def _mark_upstream(data: bytes) -> bytes:
+    return _mark(data, False)
+
+
+def _mark(data: bytes, trust_annotation: bool) -> bytes:
+    try:
+        file = parse(data)
+        for resource in file.documents:
+            if any(_own(resource)):
+                annotated = _annotated(resource) if trust_annotation else None
+                mark(resource, *(_commented(resource) or annotated or _own(resource)))
+        return file.dump()
+    except LanaiError:
+        # The render that follows reports it, with its file and line.
+        return data
+
+
+def _identity(resource: Node, namespace: str, name: str) -> Identity:
+    group = resource.text_at("apiVersion").rpartition("/")[0]
+    return Identity(group, resource.text_at("kind"), namespace or "default", name)
+
+
+def _own(resource: Node) -> tuple[str, str]:
+    return resource.text_at("metadata", "namespace"), resource.text_at("metadata", "name")
+
+
+def _commented(resource: Node) -> tuple[str, str] | None:
+    metadata = resource.lookup("metadata")
+    comment = metadata.comment.strip() if isinstance(metadata, Map) else ""
+    namespace, slash, name = comment.removeprefix(COMMENT).strip().partition("/")
+    return (namespace, name) if slash and comment.startswith(COMMENT) else None
+
+
+def _annotated(resource: Node) -> tuple[str, str] | None:
+    parts = resource.text_at("metadata", "annotations", ANNOTATION).split("|", 3)
+    if len(parts) < 4 or parts[1] != resource.text_at("kind"):
+        return None
+    # The annotation spells "no namespace" in two ways of its own.
+    return "" if parts[2] in ("default", "~C") else parts[2], parts[3]
