@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from lanai_core.errors import LanaiError, Reason
 
 _PORTS = {"http": 80, "https": 443, "ssh": 22}
-_SCP = re.compile(r"(?P<login>(?:[^@/:]+@)?[^@/:]+):(?P<path>(?!//).+)")
+_SCP = re.compile(r"(?P<login>(?:[^@/:]+@)?[^@/:]+):(?P<path>(?!//|:).+)")
 
 
 class Remote(NamedTuple):

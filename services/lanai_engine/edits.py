@@ -117,9 +117,9 @@ class EditCalls(Calls):
         return await self._mutate(request, actions.ACTION_REBASE, mutation)
 
     async def ResolveConflicts(self, request: review.ResolveConflictsRequest) -> pb.WriteResponse:
-        if request.keep not in (actions.SIDE_LOCAL, actions.SIDE_UPSTREAM):
+        if request.keep not in (actions.SIDE_LOCAL, actions.SIDE_UPSTREAM, actions.SIDE_CURRENT):
             raise LanaiError(
-                Reason.INVALID_REQUEST, "say which side to keep: local or upstream", field="keep"
+                Reason.INVALID_REQUEST, "say which side to keep: local, upstream or current", field="keep"
             )
 
         async def mutation(current: PackageRevision) -> Mutation | None:

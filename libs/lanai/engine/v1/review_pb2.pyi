@@ -25,6 +25,7 @@ class Side(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SIDE_UNSPECIFIED: _ClassVar[Side]
     SIDE_LOCAL: _ClassVar[Side]
     SIDE_UPSTREAM: _ClassVar[Side]
+    SIDE_CURRENT: _ClassVar[Side]
 
 class OnConflict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -53,6 +54,7 @@ CHANGE_TYPE_DELETED: ChangeType
 SIDE_UNSPECIFIED: Side
 SIDE_LOCAL: Side
 SIDE_UPSTREAM: Side
+SIDE_CURRENT: Side
 ON_CONFLICT_UNSPECIFIED: OnConflict
 ON_CONFLICT_LOCAL: OnConflict
 ON_CONFLICT_UPSTREAM: OnConflict

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: install run test lint generate bench test-cluster programs
+
+## Creates .venv/bin/lanai.
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	$(BIN)/python -m compileall -q libs services clients/lanai_sdk clients/lanai_cli
+	touch $@
+
+requirements.lock:
+	$(BIN)/uv pip compile pyproject.toml --extra dev --no-header --no-annotate -o $@
+
+## Starts a server with a blueprint repository and an empty deployment repository.
+run: install
+	@tools/programs.sh git
+	@$(BIN)/python tools/demo.py $(ARGS)
+
+programs:
+	@tools/programs.sh git curl redis-server grpcurl
+
+test: install programs
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: install
+	$(BIN)/python tools/generate.py --check
+	$(BIN)/buf lint
+	$(BIN)/buf format protos --diff --exit-code
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+## Regenerates what comes from protos/.
+generate: install
+	$(BIN)/python tools/generate.py
+
+bench: install programs
+	$(BIN)/python -m tests.bench $(ARGS)
+
+test-cluster: install
+	$(BIN)/python -m tests.cluster $(ARGS)

@@ -1,0 +1,117 @@
+"""Roll-outs, fleet upgrades and bulk moves."""
+
+from contextlib import aclosing
+
+from lanai.engine.v1 import bulk_calls_pb2 as bulk
+from lanai_core import states
+from lanai_core.errors import Reason
+from tests.support.api import refused
+
+BLUEPRINT = "blueprints.web.v1"
+SITES = 12
+
+
+async def collect(stream):
+    return {item.name: item async for item in stream}
+
+
+def roll_out(api, targets, **options):
+    request = bulk.RollOutRequest(
+        namespace=api.namespace, source={"upstream": BLUEPRINT}, targets=targets, **options
+    )
+    return api.engine.RollOut(request)
+
+
+def move(api, action, **options):
+    request = bulk.MovePackageRevisionsRequest(namespace=api.namespace, action=f"ACTION_{action}", **options)
+    return collect(api.engine.MovePackageRevisions(request))
+
+
+def upgrade(api, **options):
+    request = bulk.UpgradePackagesRequest(
+        namespace=api.namespace, upstream="blueprints.web.v2", workspace_name="up", **options
+    )
+    return api.engine.UpgradePackages(request)
+
+
+def target(number):
+    values = {"setters": {"region": f"region-{number}"}}
+    return {
+        "repository": "sites",
+        "package_name": f"site-{number}",
+        "labels": {"fleet": "web"},
+        "values": values,
+    }
+
+
+async def test_a_fleet_is_rolled_out_and_upgraded(api, remotes, untouched):
+    targets = [target(number) for number in range(SITES)]
+    async with untouched():
+        predicted = await collect(roll_out(api, targets, validate_only=True))
+    pushes = remotes.pushes
+    made = await collect(roll_out(api, targets))
+    assert remotes.pushes - pushes < SITES / 2
+    trees = [
+        {name: item.result.package_revision.status.tree_id for name, item in run.items()}
+        for run in (predicted, made)
+    ]
+    assert trees[0] == trees[1]
+    assert b"value: region-7 " in (await api.read("sites.site-7.v1"))["deployment.yaml"]
+    async with untouched():
+        again = await collect(roll_out(api, targets))
+        assert [(item.result.changed, item.HasField("error")) for item in again.values()] == [
+            (False, False)
+        ] * SITES
+
+    await api.replace_text("sites.site-3.v1", "deployment.yaml", "nginx:1.27", "nginx:own")
+    fleet = {"labels": "fleet=web"}
+    for action in "PROPOSE", "APPROVE":
+        async with untouched():
+            assert len(await move(api, action, selector=fleet, validate_only=True)) == SITES
+        assert (
+            sum(item.result.changed for item in (await move(api, action, selector=fleet)).values()) == SITES
+        )
+
+    await api.copy(BLUEPRINT, "v2")
+    await api.replace_text("blueprints.web.v2", "deployment.yaml", "nginx:1.27", "nginx:1.28")
+    await api.publish("blueprints.web.v2")
+    async with untouched():
+        assert len(await collect(upgrade(api, validate_only=True))) == SITES
+    async with aclosing(upgrade(api)) as interrupted:
+        await anext(interrupted)
+    upgraded = await collect(upgrade(api))
+    assert (len(upgraded), any(item.HasField("error") for item in upgraded.values())) == (SITES, False)
+    assert [name for name, item in upgraded.items() if item.result.conflicts] == ["sites.site-3.up"]
+
+    proposed = await move(api, "PROPOSE", selector=fleet)
+    failures = {
+        name: item.error.violations[0].reason for name, item in proposed.items() if item.HasField("error")
+    }
+    assert failures == {"sites.site-3.up": "OPEN_CONFLICTS"}
+    assert len(await api.names(lifecycle=states.PROPOSED)) == SITES - 1
+    await move(api, "APPROVE", selector=fleet)
+    async with untouched():
+        assert len(await collect(upgrade(api))) == SITES
+
+
+async def test_faulty_targets_are_refused_before_anything_is_written(api, untouched):
+    targets = [
+        target(0),
+        target(0),
+        {**target(2), "package_name": "No"},
+        {**target(3), "repository": "nowhere"},
+    ]
+    async with untouched():
+        with refused(Reason.INVALID_REQUEST, "twice") as caught:
+            await collect(roll_out(api, targets))
+        with refused(Reason.INVALID_SELECTOR, "everything"):
+            await move(api, "DELETE")
+    fields = [error.field for error in (caught.value, *caught.value.others)]
+    assert fields == ["targets[1].package_name", "targets[2].package_name", "targets[3].repository"]
+
+
+async def test_each_item_fails_alone(api):
+    await api.create("sites", "site-1")
+    made = await collect(roll_out(api, [target(0), target(1)]))
+    assert made["sites.site-0.v1"].result.changed
+    assert made["sites.site-1.v1"].error.violations[0].reason == "WORKSPACE_EXISTS"
