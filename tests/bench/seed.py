@@ -33,7 +33,8 @@ def _approval(package, number, mark):
     note = json.dumps(
         {"package": package, "workspaceName": f"v{number}", "revision": str(number)}, separators=",:"
     )
-    stream = f"commit refs/heads/main\nmark :{mark}\ncommitter Seed <seed@example.com> {1700000000 + mark} +0000\n".encode()
+    committer = f"Seed <seed@example.com> {1700000000 + mark} +0000"
+    stream = f"commit refs/heads/main\nmark :{mark}\ncommitter {committer}\n".encode()
     stream += data(f"Approving package revision {package}/{number}\n\nkpt:{note}\n".encode())
     stream += b"from refs/heads/main^0\n" if mark == 1 else b""
     files = {
