@@ -1,0 +1,1 @@
+"""Where container images live, and what their registries say of them."""

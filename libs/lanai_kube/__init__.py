@@ -1,0 +1,1 @@
+"""Kubernetes as plain JSON: a client, and caches that watches keep current."""

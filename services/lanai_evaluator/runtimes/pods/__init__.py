@@ -1,0 +1,1 @@
+"""The pod evaluator: runs function images in pods, behind the wrapper server."""

@@ -1,0 +1,1 @@
+"""The function runner: runs cached binaries by `exec_path`."""

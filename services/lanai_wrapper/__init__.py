@@ -1,0 +1,1 @@
+"""The wrapper server: runs inside a function's own image, and starts the function for each call."""
