@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
-
-from lanai.engine.v1 import files_pb2
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from google.protobuf.internal.containers import MessageMap
+
+    from lanai.engine.v1 import files_pb2
 
 REGULAR = 0o100644
 EXECUTABLE = 0o100755
 SYMLINK = 0o120000
 SUBMODULE = 0o160000
 
-_TO_WIRE = {
-    REGULAR: files_pb2.FILE_MODE_UNSPECIFIED,
-    EXECUTABLE: files_pb2.FILE_MODE_EXECUTABLE,
-    SYMLINK: files_pb2.FILE_MODE_SYMLINK,
-    SUBMODULE: files_pb2.FILE_MODE_SUBMODULE,
-}
+# FileMode's numbers, spelled out so that workers and `lanai fn` need not load protobuf.
+_TO_WIRE: dict[int, Any] = {REGULAR: 0, EXECUTABLE: 1, SYMLINK: 2, SUBMODULE: 3}
 _FROM_WIRE = {wire: mode for mode, wire in _TO_WIRE.items()}
 
 

@@ -7,14 +7,19 @@ from collections.abc import AsyncIterator
 from lanai.engine.v1.revision_pb2 import PackageRevision, Selector
 from lanai_cache import keys
 from lanai_cache.reader import Cache
-from lanai_core import names, states
+from lanai_core import limits, names, states
+from lanai_core.errors import LanaiError, Reason
+from lanai_core.selectors import parse_labels
 from lanai_engine import permissions
 from lanai_engine.paging import Rows
-from lanai_engine.selectors import Term, parse_fields, parse_labels
+from lanai_engine.selectors import Term, parse_fields
 
 
 class Query:
     def __init__(self, namespace: str, selector: Selector) -> None:
+        if selector.ByteSize() > limits.SELECTOR_BYTES:
+            message = f"a selector has at most {limits.SELECTOR_BYTES} bytes"
+            raise LanaiError(Reason.LIMIT_EXCEEDED, message, field="selector")
         plain = {
             "spec.repository": selector.repository,
             "spec.packageName": selector.package_name,

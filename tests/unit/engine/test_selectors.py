@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanai_core.errors import LanaiError, Reason
-from lanai_engine.selectors import parse_fields, parse_labels
+from lanai_core.selectors import parse_labels
+from lanai_engine.selectors import parse_fields
 
 LABELS = {"tier": "edge", "example.com/size": "3", "empty": ""}
 quick = settings(derandomize=True, max_examples=300, deadline=None, database=None)
