@@ -11,7 +11,7 @@ from lanai_functions.builtins._reports import bracketed, failed_at, quote, repor
 from lanai_functions.builtins._setters import REFERENCE, current_values, marked, parse_value
 from lanai_yaml import Node, Scalar, Seq
 
-VERSIONS = ("v0.1.1", "v0.2.0", "v0.2.1", "v0.2.2")
+VERSIONS = ("v0.1.1", "v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4")
 
 
 def run(call: Call) -> None:

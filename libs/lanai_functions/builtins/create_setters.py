@@ -10,7 +10,7 @@ from lanai_functions.builtins._reports import bracketed, quote, report_field, re
 from lanai_functions.builtins._setters import MARK, item_texts, parse_value
 from lanai_yaml import Node, Scalar, Seq
 
-VERSIONS = ("v0.1.0", "v0.1.1")
+VERSIONS = ("v0.1.0",)
 
 
 def run(call: Call) -> None:

@@ -9,7 +9,7 @@ from lanai_functions.builtins import _config, _walk
 from lanai_functions.builtins._setters import current_values, item_texts, marked, parse_value
 from lanai_yaml import Seq
 
-VERSIONS = ("v0.1.0", "v0.1.1")
+VERSIONS = ("v0.1.0",)
 
 
 @dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lanai_functions import Call, Result
 from lanai_functions.builtins._kinds import LOCAL_CONFIG
 
-VERSIONS = ("v0.1.0", "v0.1.1")
+VERSIONS = ("v0.1.0",)
 
 
 def run(call: Call) -> None:

@@ -9,7 +9,7 @@ from lanai_functions.builtins import _config, _field_spec
 from lanai_functions.builtins._field_spec import FieldSpec, FieldSpecs
 from lanai_functions.builtins._reports import reporting_failure
 
-VERSIONS = ("v0.1.4", "v0.1.5")
+VERSIONS = ("v0.1.4", "v0.1.5", "v0.1.6", "v0.1.7")
 
 _TEMPLATE = "spec/template/metadata/annotations"
 _SPECS = (

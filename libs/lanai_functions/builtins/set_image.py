@@ -11,9 +11,9 @@ from lanai_functions.builtins._field_spec import FieldSpec, FieldSpecs
 from lanai_functions.builtins._reports import reporting_failure
 from lanai_yaml import Scalar
 
-VERSIONS = ("v0.1.0", "v0.1.1", "v0.1.2", "v0.1.3", "v0.1.4")
+VERSIONS = ("v0.1.0", "v0.1.1", "v0.1.2", "v0.1.3", "v0.1.4", "v0.2.0", "v0.2.1", "v0.2.2")
 
-# From this release on only some kinds are searched, and one result sums up the changes.
+# From this release on one result sums up the changes. Until v0.2 only some kinds are searched.
 _REWRITTEN = (0, 1, 2)
 _KEYS = ("name", "newName", "newTag", "digest")
 _WORKLOADS = ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "PodTemplate")
@@ -38,12 +38,13 @@ class _Image(NamedTuple):
 
 def run(call: Call) -> None:
     rewritten = call.version >= _REWRITTEN
+    narrow = rewritten and call.version < (0, 2)
     with reporting_failure(call):
-        image = _configured(call, rewritten)
+        image = _configured(call, narrow)
         # The name is a regular expression, as in kustomize.
         matches = _regex.matcher(f"^{image.name}{_SUFFIX}")
         added = _field_spec.configured(_config.Section.of(call), "additionalImageFields")
-        specs = FieldSpecs(spec._replace(create=False) for spec in (*added, *_specs(rewritten)))
+        specs = FieldSpecs(spec._replace(create=False) for spec in (*added, *_specs(narrow)))
         fields: dict[Scalar, Resource] = {
             field: resource
             for resource in call.resources
@@ -71,17 +72,17 @@ def run(call: Call) -> None:
     _kinds.sort(call.resources)
 
 
-def _specs(rewritten: bool) -> Iterator[FieldSpec]:
+def _specs(narrow: bool) -> Iterator[FieldSpec]:
     for pod, kinds in (("spec", ("Pod",)), ("spec/template/spec", _WORKLOADS)):
         for containers in ("containers", "initContainers"):
-            for kind in kinds if rewritten else ("",):
+            for kind in kinds if narrow else ("",):
                 yield FieldSpec(f"{pod}/{containers}/image", kind)
 
 
-def _configured(call: Call, rewritten: bool) -> _Image:
+def _configured(call: Call, narrow: bool) -> _Image:
     _config.require_kind(call, "SetImage")
     config = _config.Section.of(call).section("data" if _config.is_config_map(call) else "image")
-    for key in _config.data(call) if rewritten else ():
+    for key in _config.data(call) if call.version >= _REWRITTEN else ():
         if key not in _KEYS:
             raise config.failed(f"ConfigMap has wrong field name {key}")
     image = _Image(*map(config.text, _KEYS))
@@ -89,6 +90,6 @@ def _configured(call: Call, rewritten: bool) -> _Image:
         raise FunctionFailed("must specify `name`")
     if not any(image[1:]):
         raise FunctionFailed("must specify one of `newName`, `newTag`, or `digest`")
-    if image.new_tag and image.digest and not rewritten:
+    if image.new_tag and image.digest and not narrow:
         raise FunctionFailed("image newTag and digest both set")
     return image

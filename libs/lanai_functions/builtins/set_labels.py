@@ -9,7 +9,7 @@ from lanai_functions import Call, FunctionFailed, Resource
 from lanai_functions.builtins import _config, _field_spec, _kinds, _set_labels_v0_1
 from lanai_functions.builtins._reports import reporting_failure
 
-VERSIONS = ("v0.1.4", "v0.1.5", "v0.2.0", "v0.2.1", "v0.2.2")
+VERSIONS = ("v0.1.4", "v0.1.5", "v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4")
 
 
 class _Place(NamedTuple):

@@ -8,7 +8,7 @@ from lanai_functions import Call, FunctionFailed, Resource
 from lanai_functions.builtins._reports import failed_at
 from lanai_yaml import Map, assign
 
-VERSIONS = ("v0.2.0", "v0.2.1")
+VERSIONS = ("v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3")
 
 _TARGET_PATH = "config.kubernetes.io/target-path"
 _FUNCTION = ("config.kubernetes.io/function", "config.k8s.io/function")
