@@ -13,9 +13,18 @@ from lanai_cli.parsing import Entry, Group
 from lanai_core.errors import LanaiError
 
 COMMANDS = {
-    "serve": Entry("serve:command"),
+    "repo": Entry("repo:group", ("repository",)),
+    "rpkg": Entry("rpkg:group", ("rpackage",)),
+    "pkg": Entry("pkg:group", ("package",)),
     "fn": Entry("fn:command"),
+    "token": Entry("access:token"),
+    "role": Entry("access:role"),
+    "whoami": Entry("access:whoami"),
+    "serve": Entry("serve:command"),
+    "completion": Entry("shell:completion"),
+    "version": Entry("shell:version"),
 }
+COMPLETE = "_LANAI_COMPLETE"
 
 # As a shell reports a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -27,6 +36,11 @@ def root() -> Group:
         "lanai",
         entries=COMMANDS,
         help="Create, render, review, publish and upgrade kpt packages in Git.",
+        epilog="""
+        lanai serve
+        lanai repo register https://git.example.com/blueprints.git
+        lanai rpkg get
+        """,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
 
@@ -47,7 +61,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: list[str]) -> int:
     group = root()
+    if argv[:1] == ["help"]:
+        argv = [*argv[1:], "--help"]
+    elif argv == ["--version"]:
+        argv = ["version"]
     try:
+        if instruction := os.environ.get(COMPLETE):
+            from click.shell_completion import shell_complete
+
+            return shell_complete(group, {}, "lanai", COMPLETE, instruction)
         with group.make_context("lanai", argv) as context:
             return int(group.invoke(context) or 0)
     except click.exceptions.Exit as done:
@@ -68,6 +90,8 @@ def _run(argv: list[str]) -> int:
         terminal.err(
             f"Error: {fault.filename}: {fault.strerror}" if fault.filename else f"Error: {fault}", "red"
         )
+    except UnicodeError as fault:
+        terminal.err(f"Error: text that is not UTF-8: {fault}", "red")
     except Exception as fault:
         if os.environ.get("LANAI_DEBUG"):
             raise

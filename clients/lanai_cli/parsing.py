@@ -10,8 +10,22 @@ from typing import Any, NamedTuple
 import click
 
 # Flags with a value that may stand before a command's name.
-_LEADING = {"-n", "--namespace", "--server", "--token-file", "--ca-file", "--timeout", "--api-version"}
-_GROUP_FLAGS = {"-h", "--help", "--version"}
+_LEADING = {
+    *(
+        "-n",
+        "--namespace",
+        "-s",
+        "--server",
+        "--token",
+        "--token-file",
+        "--ca-file",
+        "--certificate-authority",
+    ),
+    *("--timeout", "--request-timeout", "--api-version", "--kubeconfig", "--context", "-o", "--output"),
+}
+# kubectl's values of --dry-run.
+_DRY_RUN = {"server": "true", "client": "true", "none": "false"}
+_HELP = {"-h", "--help"}
 
 
 class Command(click.Command):
@@ -29,7 +43,12 @@ class Command(click.Command):
             elif option is None or (option.is_flag and not equals):
                 plain.append(word)
             elif option.is_flag:
-                plain += [name] if click.BOOL.convert(value, option, ctx) else []
+                value = _DRY_RUN.get(value, value) if name == "--dry-run" else value
+                on = click.BOOL.convert(value, option, ctx)
+                plain += [name] if on else []
+                # An update must tell a switch that is turned off from one that is absent.
+                if not on and option.name:
+                    ctx.default_map = {**(ctx.default_map or {}), option.name: False}
             elif equals:
                 plain += [name, value]
             else:
@@ -72,17 +91,27 @@ class Group(click.Group, Command):
                 return found
         return self.commands.get(cmd_name)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = []
+        for name in self.list_commands(ctx):
+            if command := self.get_command(ctx, name):
+                aliases = self._entries[name].aliases if name in self._entries else ()
+                rows.append((", ".join([name, *aliases]), command.get_short_help_str(limit=100)))
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+        command = self.get_command(ctx, args[0])
+        if command is None and not ctx.resilient_parsing:
             raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx)
-        return super().resolve_command(ctx, args)
+        return args[0], command, args[1:]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = 0
-        while at < len(args) and args[at].startswith("-") and args[at] not in _GROUP_FLAGS:
+        while at < len(args) and args[at].startswith("-") and args[at] not in _HELP:
             at += 2 if args[at] in _LEADING else 1
-        if at >= len(args) or args[at] in _GROUP_FLAGS:
-            return super().parse_args(ctx, args[at:] or ["--help"])
+        if at >= len(args) or args[at] in _HELP:
+            return super().parse_args(ctx, args[at:] or ([] if ctx.resilient_parsing else ["--help"]))
         return super().parse_args(ctx, [args[at], *args[:at], *args[at + 1 :]])

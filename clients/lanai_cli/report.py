@@ -33,6 +33,15 @@ def error(failure: LanaiError, subject: str = "") -> None:
         err(f"  {hint}")
 
 
+def warnings(subject: str, texts: Iterable[str]) -> None:
+    for text in texts:
+        err(f"Warning: {subject}: {text}", "yellow")
+
+
+def stale(subject: str) -> None:
+    warnings(subject, ["the remote did not answer the last sync, so there may be something newer"])
+
+
 def render_status(status: RenderStatus) -> None:
     """Prints each function's outcome as kpt does."""
     for run in status.functions:
@@ -52,12 +61,13 @@ def render_status(status: RenderStatus) -> None:
             err(f"  Exit code: {run.exit_code}")
 
 
-def conflicts(name: str, found: Iterable[Conflict]) -> None:
+def conflicts(name: str, found: Iterable[Conflict], saved: bool = True) -> None:
     texts = [conflict(one) for one in found]
     if texts:
         err("\n".join(texts))
+    if texts and saved:
         err(f"{name} has {count(len(texts), 'open conflict')}, and cannot be proposed yet.", "yellow")
-        err(f"  Decide with: lanai rpkg resolve {name} --keep local|upstream [CONFLICT...]")
+        err(f"  Decide with: lanai rpkg resolve {name} --keep local|upstream|current [CONFLICT...]")
 
 
 def conflict(one: Conflict) -> str:
