@@ -12,6 +12,7 @@ A builtin is one file in `builtins/`, named for its image (`set-labels` is `set_
 
 `VERSIONS` lists the releases of the official image whose behaviour the file has. A short tag (`v0.2`), a
 constraint, `latest` and `unstable` get the highest that fits. Files that start with `_` are not builtins.
+A builtin that runs a package's own code sets `RUNS_SCRIPTS = True`, and gets the time limit for scripts.
 """
 
 from lanai_functions.call import Call, FunctionFailed, Result, Unsupported

@@ -18,7 +18,7 @@ class Result(NamedTuple):
     field: str = ""
     current_value: str = ""
     proposed_value: str = ""
-    # Relative to the resource's own package, as in kpt.
+    # Relative to the root package.
     file: str = ""
     index: int = 0
     line: int = 0
@@ -37,7 +37,7 @@ class FunctionFailed(Exception):
 
 
 class Unsupported(Exception):
-    """The builtin lacks something that this call needs, so the real image must run. Raise it before any edit."""
+    """The builtin lacks what this call needs, so the real image must run. Raise it before any edit."""
 
 
 class Call:
@@ -79,6 +79,6 @@ class Call:
         if resource is None:
             result = Result(message, severity, None, field, current_value, proposed_value)
         else:
-            place = resource.path, resource.index or 0, (node and node.line) or resource.node.line
+            place = resource.file, resource.index or 0, (node and node.line) or resource.node.line
             result = Result(message, severity, resource.ref, field, current_value, proposed_value, *place)
         self.results.append(result)

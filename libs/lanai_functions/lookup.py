@@ -21,6 +21,7 @@ class Builtin(NamedTuple):
     version: tuple[int, ...]
     # The image as asked for; a constraint is replaced by the tag that it chose.
     image: str
+    runs_scripts: bool
 
 
 @lru_cache(maxsize=1024)
@@ -41,7 +42,8 @@ def find(image: str, constraint: str = "") -> Builtin | None:
         return None
     module = importlib.import_module(_module_name(repository))
     version = tuple(map(int, chosen.removeprefix("v").split(".")))
-    return Builtin(module.run, version, f"{repository}:{chosen}" if constraint else image)
+    image = f"{repository}:{chosen}" if constraint else image
+    return Builtin(module.run, version, image, getattr(module, "RUNS_SCRIPTS", False))
 
 
 def versions_of(repository: str) -> tuple[str, ...]:

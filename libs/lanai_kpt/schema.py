@@ -21,11 +21,11 @@ def _texts(names: str) -> dict[str, Shape]:
 _REF = _texts("apiVersion kind name namespace")
 _MAPS = {"labels": dict, "annotations": dict}
 _FUNCTION = {
-    **_texts("image exec name tag configPath when"),
+    **_texts("image exec name tag configPath when resourceFileRegexp"),
     "configMap": dict,
     "configRef": _REF,
-    "selectors": [_REF | _MAPS | _texts("resourceFileRegexp")],
-    "exclude": [_REF | _MAPS | _texts("resourceFileRegexp")],
+    "selectors": [_REF | _MAPS],
+    "exclude": [_REF | _MAPS],
 }
 # In the order in which kpt writes them.
 FIELDS: dict[str, Shape] = {

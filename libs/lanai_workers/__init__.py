@@ -1,4 +1,4 @@
 """Worker processes for CPU work and untrusted scripts.
 
-`pool.Pool` is the parent's side. `worker` holds what a function may call while it runs in one.
+`pool.Pool` is a server's side and `forked.run` a command's. `worker` holds what a function may call in one.
 """

@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
-from lanai_workers.worker import ASKED, HEADER, NOTED, OUT_OF_MEMORY_EXIT, RAISED, RETURNED, frame
+from lanai_workers.worker import ASKED, GUARDED, HEADER, RAISED, RETURNED, WorkerLost, frame
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -30,13 +29,6 @@ _SLOW_SECONDS = 0.25
 # After this long it only gets the processor time that other work leaves.
 _BACKGROUND_SECONDS = 2.0
 _IDLE_SECONDS = 60.0
-
-
-class WorkerLost(LanaiError):
-    """The worker ran out of time or memory, or crashed."""
-
-    # The last value that it gave to `worker.note` in this call.
-    progress: Any = None
 
 
 class _Worker:
@@ -84,7 +76,7 @@ class Pool:
         seconds: float = limits.FUNCTION_SECONDS,
         memory_bytes: int = limits.FUNCTION_MEMORY_BYTES,
     ) -> None:
-        self.seconds = seconds
+        self._seconds = seconds
         self._memory_bytes = memory_bytes
         self._preload = tuple(preload)
         self._size = size or min(os.cpu_count() or 1, 8)
@@ -116,7 +108,7 @@ class Pool:
 
         `callback` answers the function's calls to `worker.ask`; a LanaiError from it is raised there.
         """
-        request = frame((pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL), self.seconds))
+        request = frame((function, args, self._seconds))
         worker = await self._acquire()
         worker.schedule(_SLOW_SECONDS, self._mark_slow)
         try:
@@ -133,15 +125,15 @@ class Pool:
         return value  # type: ignore[no-any-return]
 
     async def _converse(self, worker: _Worker, request: bytes, callback: Callback | None) -> Any:
-        progress = None
+        label, seconds = None, self._seconds
         worker.writer.write(request)
         while True:
             try:
                 message = await worker.receive()
             except (asyncio.IncompleteReadError, ConnectionError):
-                raise await self._lost(worker, progress) from None
-            if message[0] == NOTED:
-                progress = message[1]
+                raise await self._lost(worker, label, seconds) from None
+            if message[0] == GUARDED:
+                _, label, seconds = message
             elif message[0] == ASKED and callback:
                 try:
                     answer = RETURNED, await callback(*message[1])
@@ -151,23 +143,11 @@ class Pool:
             else:
                 return message
 
-    async def _lost(self, worker: _Worker, progress: Any) -> LanaiError:
+    async def _lost(self, worker: _Worker, label: Any, seconds: float) -> LanaiError:
         if self._closed:
             return _stopping()
         status = await asyncio.to_thread(worker.process.wait)
-        if status == -signal.SIGALRM:
-            error = WorkerLost(
-                Reason.LIMIT_EXCEEDED, f"stopped at the time limit of {self.seconds:g} seconds"
-            )
-        elif status in (OUT_OF_MEMORY_EXIT, -signal.SIGABRT):
-            # Native code aborts when an allocation fails.
-            most = self._memory_bytes // limits.MIB
-            error = WorkerLost(Reason.LIMIT_EXCEEDED, f"stopped at the memory limit of {most} MiB")
-        else:
-            cause = signal.strsignal(-status) if status < 0 else f"exit code {status}"
-            error = WorkerLost(Reason.INTERNAL, f"the worker process died ({cause})")
-        error.progress = progress
-        return error
+        return WorkerLost.from_status(status, label, seconds, self._memory_bytes)
 
     async def _acquire(self) -> _Worker:
         if self._closed:

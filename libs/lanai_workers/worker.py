@@ -10,20 +10,45 @@ import os
 import pickle
 import resource
 import signal
-import socket
 import struct
-import traceback
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
+
+from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
 
 HEADER = struct.Struct("!Q")
 # What a worker sends.
-RETURNED, RAISED, ASKED, NOTED = range(4)
-OUT_OF_MEMORY_EXIT = 77
-# A worker that once grew this large is replaced, which gives the memory back.
-_RETIRE_KIB = 256 * 1024
+RETURNED, RAISED, ASKED, GUARDED = range(4)
+_OUT_OF_MEMORY_EXIT = 77
+# A worker that once grew this large is replaced, which gives the memory back. macOS counts in bytes.
+_RETIRE_SIZE = 256 * (limits.MIB if sys.platform == "darwin" else 1024)
 
-_channel: BinaryIO
+_channel: Channel
 _seconds = 0.0
+
+
+class WorkerLost(LanaiError):
+    """The worker ran out of time or memory, or crashed."""
+
+    # The label of the `guard` that it was in, if any.
+    label: Any = None
+
+    @classmethod
+    def from_status(cls, status: int, label: Any, seconds: float, memory_bytes: int) -> WorkerLost:
+        if status == -signal.SIGALRM:
+            error = cls(Reason.LIMIT_EXCEEDED, f"stopped at the time limit of {seconds:g} seconds")
+        elif status in (_OUT_OF_MEMORY_EXIT, -signal.SIGABRT):
+            # Native code aborts when an allocation fails.
+            error = cls(
+                Reason.LIMIT_EXCEEDED, f"stopped at the memory limit of {memory_bytes // limits.MIB} MiB"
+            )
+        else:
+            cause = signal.strsignal(-status) if status < 0 else f"exit code {status}"
+            error = cls(Reason.INTERNAL, f"the worker process died ({cause})")
+        error.label = label
+        return error
 
 
 def frame(message: object) -> bytes:
@@ -31,79 +56,106 @@ def frame(message: object) -> bytes:
     return HEADER.pack(len(data)) + data
 
 
+class Channel:
+    """Blocking messages between a worker and its parent."""
+
+    def __init__(self, reader: BinaryIO, writer: BinaryIO) -> None:
+        self._reader = reader
+        self._writer = writer
+
+    def send(self, *message: Any) -> None:
+        self._writer.write(frame(message))
+        self._writer.flush()
+
+    def receive(self) -> Any:
+        """Raises EOFError when the other side is gone."""
+        return pickle.loads(self._read(HEADER.unpack(self._read(HEADER.size))[0]))
+
+    def _read(self, size: int) -> bytes:
+        data = self._reader.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
+
+
 def ask(*question: Any) -> Any:
-    """Awaits the `callback` of `Pool.run` in the parent. The time limit starts again afterwards."""
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    _send(ASKED, question)
-    kind, answer = _receive()
-    restart_clock()
+    """Has the parent's `callback` answer. The time limit starts again afterwards."""
+    _set_clock(0)
+    _channel.send(ASKED, question)
+    kind, answer = _channel.receive()
+    _set_clock(_seconds)
     if kind == RAISED:
         raise answer
     return answer
 
 
-def note(progress: Any) -> None:
-    """Leaves the parent a value for `WorkerLost.progress`, in case this worker dies."""
-    _send(NOTED, progress)
-
-
-def restart_clock() -> None:
-    """Gives the next part of a call the whole time limit."""
-    # SIGALRM has no handler, so it ends the process even inside native code.
-    signal.setitimer(signal.ITIMER_REAL, _seconds)
-
-
-def _send(*message: Any) -> None:
-    _channel.write(frame(message))
-    _channel.flush()
-
-
-def _receive() -> Any:
-    header = _channel.read(HEADER.size)
-    if not header:
-        os._exit(0)
-    return pickle.loads(_channel.read(HEADER.unpack(header)[0]))
-
-
-def _die_with_parent() -> None:
-    """Only the parent holds the other end of stdin. When that closes, SIGIO ends this process."""
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-
-
-def _serve_one() -> None:
-    global _seconds
-    call, _seconds = _receive()
-    restart_clock()
+@contextlib.contextmanager
+def guard(label: Any, seconds: float) -> Iterator[None]:
+    """Gives a part of a call a shorter time limit. If the worker dies in it, WorkerLost has the label."""
+    _channel.send(GUARDED, label, min(seconds, _seconds))
+    _set_clock(min(seconds, _seconds))
     try:
-        function, args = pickle.loads(call)
-        kind, value = RETURNED, function(*args)
+        yield
     except MemoryError:
-        os._exit(OUT_OF_MEMORY_EXIT)
-    except Exception as error:
-        error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
-        kind, value = RAISED, error
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    _send(kind, value, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _RETIRE_KIB)
+        os._exit(_OUT_OF_MEMORY_EXIT)
+    finally:
+        _set_clock(_seconds)
+        _channel.send(GUARDED, None, _seconds)
 
 
-def main(descriptor: int) -> None:
+def _set_clock(seconds: float) -> None:
+    # SIGALRM has no handler, so it ends the process even inside native code.
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def become_worker(channel: Channel, lifeline: int, memory_bytes: int) -> None:
+    """Only the parent holds the other end of the pipe `lifeline`. When it closes, SIGIO ends the worker."""
     global _channel
-    _die_with_parent()
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    _channel = socket.socket(fileno=descriptor).makefile("rwb")  # type: ignore[assignment]
-    memory_bytes, preload = _receive()
+    _channel = channel
+    for number in (signal.SIGALRM, signal.SIGIO):
+        signal.signal(number, signal.SIG_DFL)
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # A lower limit may be inherited, and macOS has none.
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
-    for module in preload:
-        importlib.import_module(module)
-    gc.freeze()
     # Calls build large trees, which a collection in mid-call would only walk again and again.
     gc.disable()
-    _send(RETURNED, None, False)
-    while True:
-        _serve_one()
-        gc.collect()
-        gc.freeze()
+
+
+def answer(function: Callable[..., Any], args: Sequence[Any], seconds: float) -> None:
+    """Runs one call and sends its outcome."""
+    global _seconds
+    _seconds = seconds
+    _set_clock(seconds)
+    try:
+        kind, value = RETURNED, function(*args)
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY_EXIT)
+    except LanaiError as error:
+        kind, value = RAISED, error
+    except Exception as error:
+        import traceback
+
+        error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        kind, value = RAISED, error
+    _set_clock(0)
+    _channel.send(kind, value, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _RETIRE_SIZE)
+
+
+def main(descriptor: int) -> None:
+    with open(descriptor, "rb") as reader, open(os.dup(descriptor), "wb") as writer:
+        channel = Channel(reader, writer)
+        with contextlib.suppress(EOFError, ConnectionError):
+            memory_bytes, preload = channel.receive()
+            become_worker(channel, 0, memory_bytes)
+            for module in preload:
+                importlib.import_module(module)
+            channel.send(RETURNED)
+            while True:
+                # Frozen objects are never walked again, so a collection costs only what the last call made.
+                gc.collect()
+                gc.freeze()
+                answer(*channel.receive())
+        os._exit(0)
