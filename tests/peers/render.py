@@ -89,6 +89,8 @@ def _comments(data):
         if isinstance(token, yaml.ScalarToken):
             rest.append(text[position : token.start_mark.index])
             position = token.end_mark.index
+            if token.style in ("|", ">"):
+                rest.append(text[token.start_mark.index : position].partition("\n")[0])
     return {comment.strip() for comment in re.findall("#.*", "\n".join([*rest, text[position:]]))}
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from lanai_functions.builtins import _config, _label_selector
+from lanai_core.errors import LanaiError
+from lanai_core.selectors import Requirement, parse_labels
+from lanai_functions.builtins import _config
 from lanai_kpt.resource import Resource
 
 
@@ -30,20 +32,31 @@ class Identity(NamedTuple):
 class Selector:
     def __init__(self, section: _config.Section) -> None:
         self.identity = Identity(*map(section.text, Identity._fields))
-        labels, annotations = section.text("labelSelector"), section.text("annotationSelector")
-        self._labels = _label_selector.parse(labels) if labels else None
-        self._annotations = _label_selector.parse(annotations) if annotations else None
+        try:
+            self._labels = parse_labels(section.text("labelSelector"))
+            self._annotations = parse_labels(section.text("annotationSelector"))
+        except LanaiError as error:
+            raise section.failed(error.message) from None
 
     def fits_metadata(self, resource: Resource) -> bool:
-        if self._labels and not self._labels(_config.texts(resource.node.map_at("metadata", "labels"))):
-            return False
-        return not self._annotations or self._annotations(_annotations(resource))
+        return _meets(self._labels, _labels, resource) and _meets(self._annotations, _annotations, resource)
 
     def rejects(self, resource: Resource, identity: Identity) -> bool:
         """Either half of a rejecting selector is enough."""
         return (any(self.identity) and self.identity.selects(identity)) or (
             bool(self._labels or self._annotations) and self.fits_metadata(resource)
         )
+
+
+def _meets(
+    requirements: list[Requirement], read: Callable[[Resource], dict[str, str]], resource: Resource
+) -> bool:
+    entries = read(resource) if requirements else {}
+    return all(requirement.matches(entries) for requirement in requirements)
+
+
+def _labels(resource: Resource) -> dict[str, str]:
+    return _config.texts(resource.node.map_at("metadata", "labels"))
 
 
 def _annotations(resource: Resource) -> dict[str, str]:

@@ -21,7 +21,10 @@ def marked(root: Map) -> Iterator[tuple[Scalar | Seq, str]]:
     nodes = (node for node, _ in _walk.fields(root)) if any(isinstance(n, Seq) for n in found) else found
     for node in nodes:
         comment = node.comment
-        if comment.startswith(MARK) and isinstance(node, Scalar | Seq) and not node.is_alias:
+        if not comment.startswith(MARK) or node.is_alias:
+            continue
+        # After a key with no value at all, kpt takes the comment for the key's.
+        if isinstance(node, Seq) or (isinstance(node, Scalar) and (node.text or node.style)):
             yield node, comment[len(MARK) :].strip()
 
 

@@ -41,7 +41,7 @@ def set_comment(node: Node, text: str) -> None:
 def written(node: Node) -> str:
     """The node as YAML, with its quotes and its comment."""
     if not isinstance(node, Scalar):
-        return dump(node.plain()).decode().strip()
+        return dump(node.copy()).decode().strip()
     text = node.text
     if node.style:
         alone = Scalar()
