@@ -24,9 +24,11 @@ ItemKey = tuple[tuple[str, str], ...]
 class Schema:
     """A field. That of a list also describes the fields of its items."""
 
-    def __init__(self, keys: Iterable[str] | None = None) -> None:
+    def __init__(self, keys: Iterable[str] | None = None, whole: bool = False) -> None:
         # None for a plain list, and empty for a set of scalars.
         self.keys = None if keys is None else tuple(keys)
+        # A map whose fields only make sense together.
+        self.whole = whole
         self.fields: dict[str, Schema] = {}
         # The schema of a map's values, whatever their keys.
         self.others: Schema | None = None
@@ -50,8 +52,30 @@ class Schema:
         items = {key: item for item in node if (key := self.key_of(item))}
         return items if len(items) == len(node) else None
 
+    def align(self, original: Node | None, *others: Node | None) -> list[dict[ItemKey, Node]] | None:
+        """Indexes versions of one list. An item whose key a setter changed keeps the original's key."""
+        indexes = [index for node in (original, *others) if (index := self.index(node)) is not None]
+        if len(indexes) <= len(others):
+            return None
+        return [indexes[0], *(_rekeyed(index, indexes[0]) for index in indexes[1:])]
+
 
 PLAIN = Schema()
+
+
+def _rekeyed(items: dict[ItemKey, Node], original: dict[ItemKey, Node]) -> dict[ItemKey, Node]:
+    gone = {_setters(key, item): key for key, item in original.items() if key not in items}
+    gone.pop("", None)
+    if not gone:
+        return items
+    return {
+        key if key in original else gone.pop(_setters(key, item), key): item for key, item in items.items()
+    }
+
+
+def _setters(key: ItemKey, item: Node) -> str:
+    comments = (field.comment for name, _ in key if (field := item.lookup(name) if name else item))
+    return "".join(comment for comment in comments if comment.startswith("kpt-set:"))
 
 
 def item_name(key: ItemKey) -> str:
@@ -59,12 +83,14 @@ def item_name(key: ItemKey) -> str:
     return "[" + ",".join(f"{name}={value}" if name else value for name, value in key if value) + "]"
 
 
-def field_path(steps: Iterable[str | ItemKey]) -> str:
+def field_path(steps: Iterable[str | int | ItemKey]) -> str:
     """Such as `spec.containers[name=web].image` or `metadata.labels["app.kubernetes.io/name"]`."""
     return "".join(map(_step_name, steps)).removeprefix(".")
 
 
-def _step_name(step: str | ItemKey) -> str:
+def _step_name(step: str | int | ItemKey) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
     if not isinstance(step, str):
         return item_name(step)
     simple = step and step.isprintable() and not any(mark in step for mark in '.[]" ')
@@ -75,22 +101,29 @@ class Schemas:
     """Kubernetes' own kinds, and those that the CRDs among some documents define. A later CRD wins."""
 
     def __init__(self, documents: Iterable[Node] = ()) -> None:
-        self._custom: dict[tuple[str, str], Node] = {}
+        # Not read until a custom resource needs them.
+        self._documents = documents
         self._built: dict[tuple[str, str], Schema] = {}
-        for crd in documents:
+
+    def of(self, resource: Node) -> Schema:
+        api_version, kind = name = resource.text_at("apiVersion"), resource.text_at("kind")
+        if name not in self._built:
+            schema = _builtin(api_version.rpartition("/")[0], kind)
+            if schema is PLAIN and name in self._custom:
+                schema = _from_openapi(self._custom[name].plain())
+            self._built[name] = schema
+        return self._built[name]
+
+    @functools.cached_property
+    def _custom(self) -> dict[tuple[str, str], Node]:
+        found = {}
+        for crd in self._documents:
             if crd.text_at("kind") == "CustomResourceDefinition":
                 group, kind = crd.text_at("spec", "group"), crd.text_at("spec", "names", "kind")
                 for version in crd.seq_at("spec", "versions") or ():
                     if root := version.lookup("schema", "openAPIV3Schema"):
-                        self._custom[f"{group}/{version.text_at('name')}", kind] = root
-
-    def of(self, resource: Node) -> Schema:
-        api_version, kind = name = resource.text_at("apiVersion"), resource.text_at("kind")
-        if name not in self._custom:
-            return _builtin(api_version.rpartition("/")[0], kind)
-        if name not in self._built:
-            self._built[name] = _from_openapi(self._custom[name].plain())
-        return self._built[name]
+                        found[f"{group}/{version.text_at('name')}", kind] = root
+        return found
 
 
 def from_comments(nodes: Iterable[Node | None]) -> Schema | None:

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from lanai.engine.v1.revision_pb2 import InitTask
+from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
+from lanai_kpt.package import Package
 from lanai_kpt.schema import API_VERSION
 from lanai_merge import context, identity
 from lanai_task.kptfile import require
@@ -57,6 +59,18 @@ def clone(upstream: Files, name: str, origin: Mapping[str, Any], deployed_at: st
         if context.PATH not in upstream and context.PATH in files:
             files |= identity.mark_upstream({context.PATH: files[context.PATH]})
     return {KPTFILE: File(kptfile.dump(), file.mode), **files}
+
+
+def check_vacant(draft: Files, directory: str) -> None:
+    """Refuses a directory that a subpackage cannot be cloned into."""
+    if any(f"{path}/".startswith(f"{directory}/") for path in draft):
+        hint = "Choose another directory, or upgrade the subpackage that is there."
+        raise LanaiError(
+            Reason.PACKAGE_OVERLAP, f"{directory!r} already has content", field="directory", hint=hint
+        )
+    if owner := Package(draft).owner(directory):
+        message = f"{directory!r} lies in the subpackage {owner!r}"
+        raise LanaiError(Reason.PACKAGE_OVERLAP, message, field="directory")
 
 
 def _new_kptfile(name: str) -> dict[str, Any]:

@@ -7,15 +7,13 @@ from typing import Any
 
 from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
 from lanai_core.errors import LanaiError, Reason
+from lanai_core.fields import IN_KPTFILE
 from lanai_core.files import EXECUTABLE, REGULAR, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile, texts
 from lanai_kpt.resource import join
 
-LABELS = "spec.package_metadata.labels"
-ANNOTATIONS = "spec.package_metadata.annotations"
-GATES = "spec.readiness_gates"
-CONDITIONS = "status.conditions"
+LABELS, ANNOTATIONS, GATES, CONDITIONS = IN_KPTFILE
 
 
 def require(files: Mapping[str, File], directory: str = "") -> File:
@@ -37,17 +35,6 @@ def origin(lock: GitLock) -> dict[str, Any]:
         "upstream": {"type": "git", "git": git},
         "upstreamLock": {"type": "git", "git": {**git, "commit": lock.commit}},
     }
-
-
-def merge_metadata(files: Files, revision: PackageRevision) -> Files:
-    """For a new revision: its labels and annotations join the Kptfile's, and any gates replace."""
-    spec = revision.spec
-    asked = {
-        LABELS: bool(spec.package_metadata.labels),
-        ANNOTATIONS: bool(spec.package_metadata.annotations),
-        GATES: bool(spec.readiness_gates),
-    }
-    return sync(files, revision, [field for field, given in asked.items() if given], merge=True)
 
 
 def sync(files: Files, revision: PackageRevision, fields: Collection[str], merge: bool = False) -> Files:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from lanai.engine.v1.render_pb2 import Function, RenderStatus
@@ -38,7 +38,9 @@ class Workbench:
         self._renderer = renderer
         self._workers = workers
 
-    async def run(self, reads: Mapping[str, File], function: Callable[[*Args], T], *args: *Args) -> T:
+    async def run(
+        self, reads: Iterable[Mapping[str, File]], function: Callable[[*Args], T], *args: *Args
+    ) -> T:
         """Calls a function that may parse `reads`, without stalling other requests."""
         return function(*args) if _is_tiny(reads) else await self._workers.run(function, *args)
 
@@ -58,8 +60,9 @@ def readable(files: Mapping[str, File]) -> Files:
     return {path: file for path, file in files.items() if is_resource_path(path) or path.endswith(KRMIGNORE)}
 
 
-def _is_tiny(files: Mapping[str, File]) -> bool:
-    texts = [file.data for file in readable(files).values()]
+def _is_tiny(reads: Iterable[Mapping[str, File]]) -> bool:
+    files = [entry for version in reads for entry in version.items()]
+    texts = [file.data for path, file in files if is_resource_path(path) or path == conflict_file.PATH]
     size = sum(map(len, texts)) + _BYTES_PER_FILE * len(files)
     # Aliases can make a small file as costly as a large one.
     return size <= _INLINE_BYTES and not any(b"&" in text and b"*" in text for text in texts)

@@ -1,0 +1,187 @@
+"""Reads the versions of a package as resources, and finds the same resource in each."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lanai_core.errors import LanaiError, Reason
+from lanai_core.files import SUBMODULE, SYMLINK, File, Files
+from lanai_kpt import KPTFILE
+from lanai_kpt.kptfile import Kptfile
+from lanai_merge.identity import COMMENT, Identity, identify, is_kptfile, yaml_paths
+from lanai_merge.memo import by_content
+from lanai_yaml import Map, Node, YamlFile, dump, parse
+
+# Parsed YAML takes some fifty times the memory of its text.
+_SHARED_BYTES = 512 * 1024
+_COMMENT = re.compile(rb"(?:^|\s)#(.*)")
+_KPTFILE = Identity("kpt.dev", KPTFILE, "", "")
+
+
+class Sides(NamedTuple):
+    original: Files
+    upstream: Files
+    local: Files
+
+
+class Key(NamedTuple):
+    path: str
+    identity: Identity
+    # Tells apart the resources of one file that share an identity, as one copied with its marks does.
+    copy: str = ""
+
+
+class Tree:
+    """One version. Unless it is `editable`, its nodes are shared and must be left as they are."""
+
+    def __init__(self, files: Mapping[str, File], editable: bool = False) -> None:
+        self.files = files
+        self._parse = _parse if editable else _parse_shared
+        self._parsed: dict[str, YamlFile | None] = {}
+
+    @cached_property
+    def paths(self) -> Collection[str]:
+        return dict.fromkeys(yaml_paths(self.files))
+
+    def yaml(self, path: str) -> YamlFile | None:
+        """None for a file that is missing or does not hold resources."""
+        if path not in self._parsed:
+            self._parsed[path] = self._parse(self.files[path].data) if path in self.paths else None
+        return self._parsed[path]
+
+    def documents(self, path: str) -> list[Node]:
+        return file.documents if (file := self.yaml(path)) else []
+
+    def resources(self, paths: Iterable[str]) -> dict[Key, Node]:
+        return {key: node for path in paths for key, node in keyed(path, self.documents(path))}
+
+    def schema_sources(self) -> Iterator[Node]:
+        for path in self.paths:
+            data = self.files[path].data
+            if b"x-kubernetes-list-type" in data or b"x-kubernetes-patch-strategy" in data:
+                yield from self.documents(path)
+
+
+def _parse(data: bytes) -> YamlFile | None:
+    try:
+        file = parse(data)
+    except LanaiError as error:
+        if error.reason is Reason.INVALID_YAML:
+            return None
+        raise
+    return file if all(isinstance(node, Map) for node in file.documents) else None
+
+
+@by_content(_SHARED_BYTES)
+def _parse_shared(data: bytes) -> YamlFile | None:
+    file = _parse(data)
+    if file and file.documents and file.documents[0].text_at("kind") == KPTFILE:
+        Kptfile(file).drop_render_status()
+    return file
+
+
+def keyed(path: str, documents: Sequence[Node]) -> Iterator[tuple[Key, Node]]:
+    identities = [_KPTFILE if is_kptfile(path) else identify(node) for node in documents]
+    counts, seen = Counter(identities), Counter[Key]()
+    for identity, node in zip(identities, documents, strict=True):
+        name = node.text_at("metadata", "name") if counts[identity] > 1 else identity.name
+        key = Key(path, identity, "" if name == identity.name else name)
+        seen[key] += 1
+        yield key if seen[key] == 1 else key._replace(copy=f"{key.copy}/{seen[key]}"), node
+
+
+def holds_resources(path: str, trees: Sequence[Tree]) -> bool:
+    """Whether a file is merged by resource: every version of it can be, and some version has any."""
+    found = [tree.yaml(path) for tree in trees if path in tree.files]
+    return all(found) and any(file and file.documents for file in found)
+
+
+def match(old: Collection[Key], new: Collection[Key], owner: Callable[[str], str]) -> dict[Key, Key]:
+    """Where each old resource is now: in its file, or else moved within its package beyond doubt."""
+
+    def strays(keys: Collection[Key], others: Collection[Key]) -> dict[tuple[str, Identity], list[Key]]:
+        found: dict[tuple[str, Identity], list[Key]] = {}
+        for key in keys:
+            if key not in others and key.identity.kind and key.identity.name:
+                found.setdefault((owner(key.path), key.identity), []).append(key)
+        return found
+
+    partners = {key: key for key in old if key in new}
+    arrived = strays(new, old)
+    for group, left in strays(old, new).items():
+        if len(left) == len(arrived.get(group, ())) == 1:
+            partners[left[0]] = arrived[group][0]
+    return partners
+
+
+class Row(NamedTuple):
+    """One resource, and its key on each side that has it."""
+
+    original: Key | None
+    upstream: Key | None
+    local: Key | None
+
+
+def pair(
+    original: Collection[Key], upstream: Collection[Key], local: Collection[Key], owner: Callable[[str], str]
+) -> list[Row]:
+    in_upstream, in_local = match(original, upstream, owner), match(original, local, owner)
+    rows = [Row(key, in_upstream.get(key), in_local.get(key)) for key in original]
+    taken_upstream, taken_local = set(in_upstream.values()), set(in_local.values())
+    added = {key: key for key in upstream if key not in taken_upstream}
+    rows += [Row(None, added.pop(key, None), key) for key in local if key not in taken_local]
+    return rows + [Row(None, key, None) for key in added]
+
+
+def content(file: File | None) -> tuple[bytes, int] | None:
+    """A file less its executable bit, which is merged apart."""
+    return file and (file.data, file.mode if file.mode in (SYMLINK, SUBMODULE) else 0)
+
+
+def comments(data: bytes) -> set[bytes]:
+    return {
+        text for found in _COMMENT.findall(data) if not (text := found.strip()).startswith(COMMENT.encode())
+    }
+
+
+def is_edited(original: Node, local: Node) -> bool:
+    """Whether local has another value, or a comment of its own."""
+    return not original.equals(local) or not comments(dump(local)) <= comments(dump(original))
+
+
+def edited_paths(original: Mapping[str, File], local: Mapping[str, File]) -> list[str]:
+    """The files that differ in more than layout."""
+    trees = Tree(original), Tree(local)
+
+    def is_same(path: str) -> bool:
+        if path not in original or path not in local or not holds_resources(path, trees):
+            return False
+        old, new = (tree.documents(path) for tree in trees)
+        same_values = len(old) == len(new) and all(a.equals(b) for a, b in zip(old, new, strict=True))
+        return same_values and comments(local[path].data) <= comments(original[path].data)
+
+    differing = (
+        path for path in {**original, **local} if content(original.get(path)) != content(local.get(path))
+    )
+    return sorted(path for path in differing if not is_same(path))
+
+
+def under(files: Mapping[str, File], directories: Collection[str]) -> dict[str, Files]:
+    """The files below each of some directories; of nested ones, the outermost gets them."""
+    groups: dict[str, Files] = {}
+    for path, file in files.items() if directories else ():
+        end = path.find("/")
+        while end > 0 and path[:end] not in directories:
+            end = path.find("/", end + 1)
+        if end > 0:
+            groups.setdefault(path[:end], {})[path] = file
+    return groups
+
+
+def outside(files: Mapping[str, File], directories: Collection[str]) -> Files:
+    inside = {path for group in under(files, directories).values() for path in group}
+    return {path: file for path, file in files.items() if path not in inside}
