@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: install run test lint generate bench test-cluster programs
+.PHONY: install run test lint generate bench test-cluster programs parity porchctl-transcripts
 
 ## Creates .venv/bin/lanai.
 install: .venv/installed
@@ -45,3 +45,12 @@ bench: install programs
 
 test-cluster: install
 	$(BIN)/python -m tests.cluster $(ARGS)
+
+## The comparisons below take the paths of peers that you have built.
+## KPT is the kpt binary, and FUNCTIONS a directory of function binaries.
+parity: install
+	$(BIN)/python -m tests.peers.render --kpt $(KPT) --functions $(FUNCTIONS)
+
+## PORCH is a checkout of Porch.
+porchctl-transcripts: install
+	$(BIN)/python -m tests.peers.porchctl $(PORCH)

@@ -9,6 +9,7 @@ from lanai.cache.v1.cache_pb2 import Content
 from lanai.engine.v1 import review_calls_pb2 as review
 from lanai.engine.v1 import review_pb2 as actions
 from lanai.engine.v1 import revision_calls_pb2 as pb
+from lanai.engine.v1.meta_pb2 import ObjectMeta
 from lanai.engine.v1.revision_pb2 import PackageRevision
 from lanai.task.v1.task_pb2 import DoPRMutationsRequest, ReadUpstreamLockRequest, Rebase, Resolve
 from lanai.task.v1.task_pb2 import DoPRResourceMutationsRequest as Mutation
@@ -188,5 +189,10 @@ def _unless_render_failed(draft: Draft, failure: str, dry: bool) -> pb.WriteResp
         return draft.response
     message = f"the files {'would be' if dry else 'were'} saved despite the render's failure: {failure}"
     hint = "The draft cannot be proposed until it renders."
-    details = [draft.response.render_status]
+    # The new version comes first, so that no shortening of the details can lose it.
+    meta = draft.response.package_revision.metadata
+    saved = ObjectMeta(
+        name=meta.name, namespace=meta.namespace, uid=meta.uid, resource_version=meta.resource_version
+    )
+    details = [PackageRevision(metadata=saved), draft.response.render_status]
     raise LanaiError(Reason.SAVED_UNRENDERED, message, draft.name, hint=hint, details=details)
