@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from lanai_functions.images import DEFAULT_PREFIX
 
+ADVICE = "Install docker or podman, map the image to a binary with a FunctionConfig, or use function pods."
+
 
 class Output(NamedTuple):
     """What a function wrote, whether it succeeded or not."""
@@ -27,6 +29,11 @@ class Runtime(abc.ABC):
     @abc.abstractmethod
     async def run(self, image: str, constraint: str, resource_list: bytes) -> Output | None:
         """None means "not here". A non-zero exit is an Output; a LanaiError is a final failure to run it."""
+
+    @property
+    def advice(self) -> str:
+        """How to make an image runnable, after `run` found nothing for it."""
+        return ADVICE
 
     @property
     def has_policy(self) -> bool:

@@ -69,7 +69,7 @@ class Step(NamedTuple):
     def config(self, package: Package, resources: list[Resource]) -> Resource | None:
         """A copy of the function's config, with the edits of earlier functions."""
         if self.config_map:
-            return inline_config(self.config_map)
+            return _inline_config(self.config_map)
         if self.config_path:
             for resource in resources:
                 if resource.path == self.config_path and resource.package == self.package:
@@ -85,7 +85,7 @@ class Step(NamedTuple):
         return None
 
 
-def inline_config(data: Mapping[str, str]) -> Resource:
+def _inline_config(data: Mapping[str, str]) -> Resource:
     return Resource(
         Map({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "function-input"}, "data": data})
     )
@@ -143,7 +143,7 @@ def _step(entry: Map, directory: str, group: str, position: int) -> Step:
         is_validator=group == "validators",
         config_map=texts(entry.get("configMap")),
         config_path=posixpath.normpath(path) if path else "",
-        config_ref=_selector(reference) if reference else None,
+        config_ref=selector_of(reference) if reference else None,
         selectors=_selectors(entry, "selectors"),
         exclusions=[selector for selector in _selectors(entry, "exclude") if selector],
         file_pattern=fields.get("resourceFileRegexp", ""),
@@ -174,10 +174,10 @@ def _check(step: Step, package: Package) -> None:
 
 
 def _selectors(entry: Map, key: str) -> list[Selector]:
-    return [_selector(node) if isinstance(node, Map) else [] for node in entry.seq_at(key) or ()]
+    return [selector_of(node) if isinstance(node, Map) else [] for node in entry.seq_at(key) or ()]
 
 
-def _selector(node: Map) -> Selector:
+def selector_of(node: Map) -> Selector:
     selector: Selector = [(path, text) for key, path in _IDENTITY.items() if (text := node.text_at(key))]
     for key in ("labels", "annotations"):
         selector += [(("metadata", key, name), text) for name, text in texts(node.get(key)).items()]

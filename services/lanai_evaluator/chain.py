@@ -64,8 +64,8 @@ class Chain:
 
     def external(self, resource_list: bytes) -> Output:
         output = self._host.run(self._image, self._constraint, resource_list)
-        if output is None:
-            raise self._unavailable()
+        if isinstance(output, str):
+            raise self._unavailable(output)
         self._run.image = output.image or self._image
         self._run.exit_code = output.exit_code
         self._run.stderr = output.stderr[-_STDERR_CHARACTERS:].decode(errors="replace")
@@ -109,13 +109,10 @@ class Chain:
         message = f"{run.image} failed with exit code {run.exit_code}" + (f": {cause}" if cause else "")
         return LanaiError(Reason.RENDER_FAILED, message, file=file, line=line)
 
-    def _unavailable(self) -> LanaiError:
+    def _unavailable(self, hint: str) -> LanaiError:
         wanted = f"{self._image} ({self._constraint})" if self._constraint else self._image
         known = lookup.versions_of(images.split(self._image)[0])
         why = f"the builtin lacks {self._lack}" if self._lack else "no builtin stands in for it"
-        hint = (
-            "Install docker or podman, map the image to a binary with a FunctionConfig, or use function pods."
-        )
         if known and not self._lack:
             hint += f" Or pin a version that is built in: {', '.join(known)}."
         message = f"cannot run {wanted}: {why}, and no other runtime has the image"

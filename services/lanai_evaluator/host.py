@@ -9,7 +9,7 @@ from typing import Any
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
 from lanai_functions import images
-from lanai_functions.runtime import Output, Runtime
+from lanai_functions.runtime import ADVICE, Output, Runtime
 from lanai_workers import worker
 
 
@@ -25,7 +25,8 @@ class Host:
     def admit(self, image: str, constraint: str) -> str | None:
         return worker.ask(image, constraint) if self._has_policy else image
 
-    def run(self, image: str, constraint: str, resource_list: bytes) -> Output | None:
+    def run(self, image: str, constraint: str, resource_list: bytes) -> Output | str:
+        """If no runtime has the image, advice on how to make it runnable."""
         return worker.ask(image, constraint, resource_list)  # type: ignore[no-any-return]
 
     @contextmanager
@@ -49,5 +50,7 @@ class Host:
 
 async def answer(runtime: Runtime | None, image: str, constraint: str, data: bytes | None = None) -> Any:
     if runtime is None:
-        return None
-    return runtime.admit(image, constraint) if data is None else await runtime.run(image, constraint, data)
+        return ADVICE
+    if data is None:
+        return runtime.admit(image, constraint)
+    return await runtime.run(image, constraint, data) or runtime.advice

@@ -36,7 +36,6 @@ class _Runtimes:
 
             runner, chain = self._stack.enter_context(asyncio.Runner()), build_chain(dict)
             self._stack.callback(lambda: runner.run(chain.close()))
-            runner.run(chain.start())
             self._started = runner, chain
         runner, chain = self._started
         return runner.run(host.answer(chain, *question))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lanai_core import paths
@@ -34,25 +34,26 @@ def render(host: Host, files: Files) -> Outcome:
     return job.outcome()
 
 
-def evaluate(host: Host, files: Files, image: str, config_map: Mapping[str, str], config: bytes) -> Outcome:
+def evaluate(host: Host, files: Files, step: Step, config: bytes) -> Outcome:
     """Runs one function over all the resources, as if they were one package. No Kptfile is needed."""
     runs: list[Run] = []
     try:
-        if config and config_map:
+        if config and step.config_map:
             raise LanaiError(
                 Reason.INVALID_REQUEST, "give a function config or key=value arguments, not both"
             )
         package = Package(files)
         resources = [Resource(r.node, r.file, r.index, "") for r in package.read_all()]
-        given = pipeline.inline_config(config_map) if config_map else None
+        given = step.config(package, resources)
         if config:
             given = Resource(pipeline.single_config(parse(config, "functionConfig")))
         for resource in resources:
             resource.check()
-        with _recorded(Run(image), runs) as run:
-            output = Chain(host, run).apply(resources, given)
+        with _recorded(Run(step.image), runs) as run:
+            selected = step.select(resources)
+            output = Chain(host, run, step.tag).apply(selected, given)
             placement.settle(output, "", None)
-        return Outcome(*_write(package, output), runs)
+        return Outcome(*_write(package, placement.merge(resources, selected, output)), runs)
     except LanaiError as error:
         return Outcome({}, [], runs, error)
 

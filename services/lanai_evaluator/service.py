@@ -16,6 +16,7 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_evaluator import host, render, single
 from lanai_evaluator.outcome import Outcome, fill_status
 from lanai_functions.runtime import Runtime
+from lanai_kpt.pipeline import Step
 from lanai_workers.pool import Pool
 from lanai_workers.worker import WorkerLost
 
@@ -47,8 +48,10 @@ class RendererService(_Servicer, Renderer):
 
     async def Eval(self, request: EvalRequest) -> RenderResponse:
         function = request.function
-        arguments = function.image, dict(sorted(function.config_map.items())), function.config
-        return _response(await self._run(render.evaluate, files.from_wire(request.files), *arguments))
+        step = Step(function.image, config_map=dict(sorted(function.config_map.items())))
+        return _response(
+            await self._run(render.evaluate, files.from_wire(request.files), step, function.config)
+        )
 
 
 class EvaluatorService(_Servicer, FunctionEvaluator):

@@ -18,11 +18,9 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 # Listed in docs/rendering.md.
 NEEDS_THE_REAL_IMAGE = {"fncat-test-starlark-openapi"}
 
-# Their functions do more on a second render, in kpt too.
-NOT_SETTLED = set()
-
 # Where upstream's message is Go's own wording: what ours must say to name the same cause.
 CAUSES = {
+    "fncat-test-set-labels-wrong-config-data-type": "`labels` in the function config must be a map",
     "kpt-basicpipeline-v1alpha1": "old resource version 'kpt.dev/v1alpha1'",
     "kpt-basicpipeline-v1alpha2": "old resource version 'kpt.dev/v1alpha2'",
     "kpt-fn-failure": "httpbin-gen:3: Parse error",
@@ -34,6 +32,7 @@ CAUSES = {
     "kpt-kptfile-unknown-fields": "targetResources",
     "kpt-missing-fnconfig": "'labelconfig1.yaml' is missing",
     "kpt-missing-kptfile": "no Kptfile",
+    "kpt-multiple-fnconfig": "must not specify both `configMap` and `configPath`",
     "kpt-no-format-on-failure": "configMap.namespace` must be a single value",
     "kpt-non-krm-resource": "non-krm.yaml: resource must have `apiVersion`",
     "kpt-non-krm-resource-no-pipeline": "non-krm.yaml: resource must have `apiVersion`",
@@ -87,5 +86,5 @@ async def test_case(renderer, name):
         status=name.startswith("kpt-"),
         by_resource="ensure-name-substring" in name,
     )
-    if case["succeeds"] and case["kind"] == "render" and name not in NOT_SETTLED:
+    if case["succeeds"] and case["kind"] == "render":
         assert (await run(renderer, case, rendered))[1] == rendered
