@@ -51,6 +51,7 @@ A `value` is plain data (which may hold nodes) or a node. A node that already ha
 its comments; the method returns the node that is now in the tree. Nodes are always true, even when empty.
 
     to_node(value) -> Node
+    fingerprint(node) -> str             equal for equal values, to use as a key
     assign(node, value) -> Node          makes the node equal to the value with the fewest edits. Returns it,
                                          or its replacement if the kind changed. Comments of a node value win.
     copy_comments(source, target)        gives target's nodes source's comments, where they have none
@@ -59,7 +60,7 @@ Anchors. Reads see through aliases and `<<`. Editing an anchored node changes it
 Editing through an alias first turns that alias into a copy. An alias whose anchor is gone is written out.
 """
 
-from lanai_yaml._assign import assign, copy_comments
+from lanai_yaml._assign import assign, copy_comments, fingerprint
 from lanai_yaml._collections import Map, Seq, to_node
 from lanai_yaml._file import YamlFile, dump, load, parse
 from lanai_yaml._node import Node
@@ -74,6 +75,7 @@ __all__ = [
     "assign",
     "copy_comments",
     "dump",
+    "fingerprint",
     "load",
     "parse",
     "to_node",

@@ -40,10 +40,10 @@ def _assign(node: Node, new: Node) -> Node:
         node.head_comment = new.head_comment or node.head_comment
     if isinstance(node, Scalar) and isinstance(new, Scalar):
         if not node.equals(new):
-            if new.tag == "str" or new._tag:
-                node.set(new.plain())
-            else:
+            # A number keeps its spelling, unless the old node's tag would make it something else.
+            if new.tag != "str":
                 node.set_raw(new.text, style="")
+            node.set(new.plain())
     elif isinstance(node, Map) and isinstance(new, Map):
         for key in node:
             if key not in new:
@@ -73,7 +73,7 @@ def copy_comments(source: Node, target: Node) -> None:
                 copy_comments(old, child)
 
 
-def _by_value(node: Node) -> str:
+def fingerprint(node: Node) -> str:
     return json.dumps(node.plain(), sort_keys=True)
 
 
@@ -87,7 +87,7 @@ def _pair(old: Sequence[Node], new: Sequence[Node]) -> list[Node | None]:
         return [old[0]]
     partners: list[int | None] = [None] * len(new)
     free = dict.fromkeys(range(len(old)))
-    identities: tuple[Callable[[Node], str], ...] = (_by_value, _by_name)
+    identities: tuple[Callable[[Node], str], ...] = (fingerprint, _by_name)
     for identify in identities:
         waiting: dict[str, deque[int]] = defaultdict(deque)
         for position in free:

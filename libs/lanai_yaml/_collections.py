@@ -32,8 +32,10 @@ class Collection(Node):
             return bool(self._target.flow)
         if self._flow is not None:
             return self._flow
-        # `{}` and `[]` are the only way to write an empty collection, not a choice of style.
-        return self._raw is not None and bool(self._raw.flow_style and (self._raw.value or not len(self)))
+        if self._raw is None or not self._raw.flow_style:
+            return False
+        # A bare `{}` or `[]` is the only way to write an empty collection, not a choice of style.
+        return bool(self._raw.value) or not len(self) or self._holds("#")
 
     @flow.setter
     def flow(self, flow: bool) -> None:
@@ -82,7 +84,7 @@ class Collection(Node):
         root: Node = self
         while root._parent is not None:
             root = root._parent
-        return root.copy() if value is root else _placeable(value, 0)
+        return _placeable(root.copy() if value is root else value, 0)
 
     def _insert(self, index: int, node: Node) -> Node:
         children = self._own_children()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,15 +38,24 @@ class YamlFile:
         source, documents = self._source, self.documents
         model = source or next(filter(None, map(source_of, documents)), None)
         out = Output(source, model.newline if model else "\n")
-        # A .json file that holds block-style YAML is not JSON to begin with.
-        json = self.name.lower().endswith(".json") and not (source and any(map(cut.is_block, source.roots)))
+        write = Writer.json_document if self._is_json() else Writer.yaml_document
         loose = self._between_documents()
         for place, root in enumerate(documents):
             out.trivia(loose[place], source)
             out.end_line()
-            Writer(out, root, json).document(self._marker(out, root))
+            write(Writer(out, root), self._marker(out, root))
         out.trivia(loose[-1], source)
         return out.text(final_newline=not source or source.text[-1:] in cut.BREAKS)
+
+    def _is_json(self) -> bool:
+        """A .json file that holds other YAML, such as comments, is kept as the YAML that it is."""
+        if not self.name.lower().endswith(".json"):
+            return False
+        try:
+            json.loads((self._source and self._source.text.strip()) or "{}", parse_int=str)
+        except ValueError:
+            return False
+        return True
 
     def _between_documents(self) -> list[str]:
         """The empty and comment-only documents to write before each document, and after the last."""

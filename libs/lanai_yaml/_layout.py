@@ -13,7 +13,7 @@ from typing import NamedTuple
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 from lanai_yaml._quoting import BLOCK_STYLES
-from lanai_yaml._source import AliasNode, Raw, Source, is_empty
+from lanai_yaml._source import AliasNode, Raw, Source, is_empty, is_merge
 
 BREAKS = "\r\n\x85\u2028\u2029"
 _BREAK = rf"(?:\r\n|[{BREAKS}])"
@@ -32,6 +32,8 @@ _MARKER = re.compile(rf"(?<![^{BREAKS}])(?:---|%)")
 KEY, ITEM, FLOW, ROOT = "key", "item", "flow", "root"
 # Where a value stands: after its indicator, on the lines below it, or begun on a dash's line.
 INLINE, BELOW, COMPACT = "inline", "below", "compact"
+# Tells the merge key from the string "<<". No key in a text is a lone surrogate.
+MERGE_KEY = "\ud800"
 
 
 @dataclass(slots=True)
@@ -60,6 +62,10 @@ class Slot:
     foot: str = ""
     # An explicit `? key` may have no colon, and a key may be an alias.
     odd_key: bool = False
+    # A block entry's lines from its intro to its foot, and the last node on them.
+    start: int = 0
+    end: int = 0
+    leaf: Raw = None
 
 
 class Layout(NamedTuple):
@@ -197,7 +203,7 @@ def _after_colon(source: Source, key: Raw, value: Raw) -> int | None:
 
 def _cut_key(source: Source, slot: Slot, start: int, key: Raw, value: Raw) -> int:
     mark = _after_colon(source, key, value)
-    slot.key = source.key(key)
+    slot.key = MERGE_KEY if is_merge(key, value) else source.key(key)
     slot.odd_key = mark is None or id(key) in source.linked
     if mark is None:
         mark = last_leaf(source, key).end_mark.index
@@ -208,7 +214,9 @@ def _cut_key(source: Source, slot: Slot, start: int, key: Raw, value: Raw) -> in
 def _cut_value(source: Source, slot: Slot, mark: int, value: Raw) -> int:
     """Fills in what follows the indicator that ends at `mark`. Returns where the value's lines end."""
     text, start = source.text, value.start_mark.index
+    slot.leaf = value
     if is_block(value):
+        slot.leaf = last_leaf(source, value)
         begun = opening(source, value)
         slot.step = begun.column - slot.column
         slot.shape = COMPACT if begun.compact else BELOW
@@ -216,7 +224,7 @@ def _cut_value(source: Source, slot: Slot, mark: int, value: Raw) -> int:
             slot.gap, mark = text[mark:start], start + len(begun.properties)
         if not begun.compact and (slot.intro or begun.properties):
             _cut_tail(text, slot, mark)
-        return end_of_lines(source, last_leaf(source, value))
+        return end_of_lines(source, slot.leaf)
     if is_empty(value):
         return mark if text[mark - 1] in BREAKS else _cut_tail(text, slot, mark)
     slot.gap = text[mark:start]
@@ -266,6 +274,7 @@ def _cut_block(source: Source, raw: Raw) -> Layout:
         else:
             slot.intro = "-"
             position = _cut_value(source, slot, start + 1, entry)
+        slot.start, slot.end = start, position
         slots.append(slot)
     return Layout(slots)
 

@@ -211,13 +211,12 @@ class Node:
             node = stack.pop()
             if (comment := node.comment) and text in comment:
                 yield node
-            if node._kind != "scalar" and node._may_hold(text or "#"):
+            if node._kind != "scalar" and (node._state == EDITED or node._holds(text or "#")):
                 stack += node._own_children()[::-1]
 
-    def _may_hold(self, text: str) -> bool:
-        """False if the text is certainly nowhere inside the node."""
-        if self._state == EDITED or self._origin is None:
-            return True
+    def _holds(self, text: str) -> bool:
+        """Whether the text is anywhere in the node as it was parsed."""
+        assert self._origin
         return self._origin.source.text.find(text, self._raw.start_mark.index, self._raw.end_mark.index) >= 0
 
     def copy(self) -> Self:

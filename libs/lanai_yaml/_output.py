@@ -8,10 +8,8 @@ from lanai_yaml._layout import BREAKS, indent_of
 from lanai_yaml._source import NEWLINE, Source
 
 
-def shift(text: str, by: int, first_line: bool = True) -> str:
+def _shift(text: str, by: int, first_line: bool) -> str:
     """Indents lines further or less. Empty lines stay empty."""
-    if not by or not text:
-        return text
     lines = text.splitlines(keepends=True)
     start = 0 if first_line else 1
     if by > 0:
@@ -26,7 +24,8 @@ def has_break(text: str) -> bool:
 
 
 def comment_lines(text: str) -> list[str]:
-    return [f"# {line}".rstrip() for line in text.split("\n")] if text else []
+    lines = text.split("\n") if text else []
+    return ["#" + line if line[:1] in ("", "#") else "# " + line for line in lines]
 
 
 _ANY_BREAK = re.compile(f"[{BREAKS}]")
@@ -55,17 +54,16 @@ class Output:
             self._block = None
             self.parts.append(text)
 
-    def local(self, text: str, source: Source | None) -> str:
-        """Text from another file takes this file's line ends."""
+    def local(self, text: str, source: Source | None, by: int = 0, first_line: bool = False) -> str:
+        """A source's text, indented further by some columns. Another file's takes this one's line ends."""
+        if by:
+            text = _shift(text, by, first_line)
         if source is self.source or (self.newline == "\n" and "\r" not in text):
             return text
         return NEWLINE.sub(self.newline, text)
 
     def copy(self, text: str, source: Source, by: int = 0, first_line: bool = False) -> None:
-        """Writes a piece of a source, indented further by some columns."""
-        if by or source is not self.source:
-            text = self.local(shift(text, by, first_line), source)
-        self.write(text)
+        self.write(self.local(text, source, by, first_line))
 
     def end_line(self, eol: str = "") -> None:
         if not self.at_line_start:
@@ -76,7 +74,7 @@ class Output:
         if not text:
             return
         self.end_line()
-        lines = self.local(shift(text, by), source).splitlines(keepends=True)
+        lines = self.local(text, source, by, first_line=True).splitlines(keepends=True)
         for line in lines:
             if self._block is None:
                 self.parts.append(line)

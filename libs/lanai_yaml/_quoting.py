@@ -12,7 +12,8 @@ BLOCK_STYLES = ("|", ">")
 _SPECIAL = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
 _NEEDS_ESCAPE = re.compile(f"[{_SPECIAL}]")
 _NOT_PLAIN = re.compile(
-    rf"""\A(?:[ ,\[\]{{}}#&*!|>'"%@`]|[-?:](?: |\Z)|---(?: |\Z)|\.\.\.(?: |\Z))|[{_SPECIAL}\t\n]|: | #|[: ]\Z"""
+    rf"""\A(?:[ ,\[\]{{}}#&*!|>'"%@`]|[-?:](?: |\Z)|---(?: |\Z)|\.\.\.(?: |\Z))"""
+    rf"|[{_SPECIAL}\t\n]|: | #|[: ]\Z"
 )
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}?]|\A:")
 _OLD_WORDS = frozenset(

@@ -27,7 +27,7 @@ class Scalar(Node):
         return scalar
 
     def _holder(self) -> Scalar:
-        return self if self._target is None else self._target._holder()  # type: ignore[no-any-return]
+        return self if self._target is None else self._target._holder()
 
     @property
     def text(self) -> str:
@@ -46,7 +46,9 @@ class Scalar(Node):
         holder = self._holder()
         return resolve(holder._text, holder._style, holder._tag)[1]
 
-    value = property(plain)
+    @property
+    def value(self) -> Value:
+        return self.plain()
 
     @property
     def is_null(self) -> bool:

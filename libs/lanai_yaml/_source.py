@@ -31,7 +31,7 @@ class AliasNode(yaml.Node):
     """An alias where it stands. Its value is the anchored node."""
 
 
-class _Parser(CParser):  # type: ignore[misc]
+class _Parser(CParser):
     # The composer calls these for each node. Builtins that do nothing cost far less than PyYAML's
     # resolver, and leave the tag empty unless the text gives one.
     resolve = staticmethod("".format)

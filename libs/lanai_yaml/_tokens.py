@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 
+from yaml import ScalarNode
+
 from lanai_yaml import _layout as cut
+from lanai_yaml._collections import Map
+from lanai_yaml._layout import MERGE_KEY, Slot
 from lanai_yaml._node import Node, comment_text
-from lanai_yaml._output import Output, shift
+from lanai_yaml._output import Output, comment_lines
 from lanai_yaml._quoting import double_quoted, key_text
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import Source
@@ -24,7 +28,7 @@ def source_of(node: Node) -> Source | None:
 
 def unchanged(node: Scalar) -> bool:
     raw = node._raw
-    return raw is not None and (node._text, node._style, node._tag) == (raw.value, raw.style, raw.tag)
+    return type(raw) is ScalarNode and (node._text, node._style, node._tag) == (raw.value, raw.style, raw.tag)
 
 
 def anchor_of(node: Node) -> str:
@@ -76,20 +80,23 @@ def line_comment(node: Node) -> str:
     if node._comment is None or node._comment == comment_text(tail):
         return " " + tail if tail.startswith("#") else tail
     spaces = tail.partition("#")[0] if "#" in tail else ""
-    return node._comment and f"{spaces or ' '}# {node._comment}"
+    return node._comment and (spaces or " ") + comment_lines(node._comment)[0]
 
 
-def intro_for(out: Output, node: Node, column: int, merge: bool) -> str:
+def has_old_key(parent: Map, node: Node, slot: Slot) -> bool:
+    return slot.key == (MERGE_KEY if node is parent._merge else node._key) and not slot.odd_key
+
+
+def block_intro(out: Output, parent: Map, node: Node, column: int) -> str:
     """A block entry's key and colon."""
     seat = node._seat
-    if seat and (slot := seat.slot).kind == cut.KEY and slot.key == node._key and not slot.odd_key:
-        if slot.key != "<<" or merge == (seat is node._origin and slot.intro.startswith(("<", "!"))):
-            return out.local(shift(slot.intro, column - slot.column, False), seat.source)
-    text = "<<" if merge else key_text(node._key or "")
+    if seat and (slot := seat.slot).kind == cut.KEY and has_old_key(parent, node, slot):
+        return out.local(slot.intro, seat.source, column - slot.column)
+    text = "<<" if node is parent._merge else key_text(node._key or "")
     return f"{text}:" if len(text) < _LONGEST_KEY else f"? {text}{out.newline}{' ' * column}:"
 
 
-def flow_intro(node: Node, merge: bool, json: bool) -> str:
+def flow_intro(parent: Map, node: Node, json: bool) -> str:
     key = node._key or ""
-    text = double_quoted(key) if json else "<<" if merge else key_text(key, flow=True)
+    text = double_quoted(key) if json else "<<" if node is parent._merge else key_text(key, flow=True)
     return f"{text}:" if json or len(text) < _LONGEST_KEY else f"? {text}:"
