@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lanai_merge.order import merge_order, weave
 from lanai_merge.schema import PLAIN, ItemKey, Schema, from_comments
-from lanai_yaml import Map, Node, Scalar, Seq, assign, to_node
+from lanai_yaml import Map, Node, Scalar, Seq, assign, copy_comments, to_node
 
 
 def is_absent(node: Node | None) -> bool:
@@ -44,7 +44,7 @@ class Merger:
 
     def document(self, original: Node | None, upstream: Node, local: Node, schema: Schema) -> Node:
         # An edit to an anchor reaches its aliases, which a merge without them then puts right.
-        unlinked = to_node(local.plain()) if self.aliases else None
+        unlinked = _without_aliases(local) if self.aliases else None
         merged = self.node(original, upstream, local, schema) or local
         if unlinked and (wanted := self.node(original, upstream, unlinked, schema)):
             return merged if merged.equals(wanted) else assign(merged, wanted.plain())
@@ -184,6 +184,12 @@ def merge_comments(original: Node | None, upstream: Node, local: Node | None, me
     for name in ("comment", "head_comment"):
         old, new, own = (getattr(node, name, "") for node in (original, upstream, local))
         setattr(merged, name, new if old == own or (clash and new and new != old) else own)
+
+
+def _without_aliases(node: Node) -> Node:
+    copy = to_node(node.plain())
+    copy_comments(node, copy)
+    return copy
 
 
 def _set_with_comments(parent: Map, key: str, node: Node) -> None:
