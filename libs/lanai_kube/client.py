@@ -12,7 +12,7 @@ import aiohttp
 from kubernetes.aio import client, config
 
 from lanai_core.errors import LanaiError, Reason
-from lanai_kube.kinds import Kind, Object
+from lanai_kube.kinds import ALL, Kind, Object, Selector
 
 _CALL_SECONDS = 30
 _WATCH_SECONDS = 300
@@ -51,11 +51,13 @@ class Kube:
     async def get(self, kind: Kind, namespace: str, name: str) -> Object:
         return await self._call("GET", kind.path(namespace, name))
 
-    async def list(self, kind: Kind, namespace: str = "", selector: str = "") -> tuple[list[Object], str]:
+    async def list(
+        self, kind: Kind, namespace: str = "", selector: Selector = ALL
+    ) -> tuple[list[Object], str]:
         """The objects, and the version to watch from. No namespace means all."""
         items, token = [], ""
         while True:
-            query = {"labelSelector": selector, "limit": _PAGE, "continue": token}
+            query = {**selector.query, "limit": _PAGE, "continue": token}
             page = await self._call("GET", kind.path(namespace), query=query)
             items += page["items"]
             if not (token := page["metadata"].get("continue")):
@@ -95,12 +97,12 @@ class Kube:
                 raise
 
     async def watch(
-        self, kind: Kind, namespace: str, selector: str, version: str
+        self, kind: Kind, namespace: str, selector: Selector, version: str
     ) -> AsyncGenerator[tuple[str, Object]]:
         """Each event's type and object, for some minutes. A version that is too old raises status 410."""
         query = {
             "watch": True,
-            "labelSelector": selector,
+            **selector.query,
             "resourceVersion": version,
             "allowWatchBookmarks": True,
             "timeoutSeconds": _WATCH_SECONDS,

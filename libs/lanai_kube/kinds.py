@@ -18,6 +18,18 @@ class Kind(NamedTuple):
         return "/" + "/".join(filter(None, parts))
 
 
+class Selector(NamedTuple):
+    labels: str = ""
+    fields: str = ""
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"labelSelector": self.labels, "fieldSelector": self.fields}
+
+
+ALL = Selector()
+
+EVENT = Kind("v1", "Event", "events")
 POD = Kind("v1", "Pod", "pods")
 POD_TEMPLATE = Kind("v1", "PodTemplate", "podtemplates")
 SECRET = Kind("v1", "Secret", "secrets")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import aclosing
 
 from lanai_kube.client import Kube, KubeError
-from lanai_kube.kinds import Kind, Object
+from lanai_kube.kinds import ALL, Kind, Object, Selector
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Mirror:
         kube: Kube,
         kind: Kind,
         namespace: str = "",
-        selector: str = "",
+        selector: Selector = ALL,
         on_change: Callable[[Key], object] = lambda _: None,
     ) -> None:
         self._kube, self._kind, self._namespace, self._selector = kube, kind, namespace, selector

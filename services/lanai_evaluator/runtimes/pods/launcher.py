@@ -22,7 +22,7 @@ from lanai_kube.client import KubeError
 from lanai_kube.kinds import Object
 from lanai_rpc import client
 
-_DIAL_SECONDS = 0.05
+_LOOK_SECONDS = 0.05
 _OPTIONS = {
     **dict(client.CHANNEL_OPTIONS),
     "grpc.max_reconnect_backoff_ms": 100,
@@ -112,7 +112,7 @@ class Launcher:
         service = await namespace.kube.ensure(kinds.SERVICE, namespace.name, manifests.service(plan, pod))
         try:
             while (latest := namespace.current(pod)) and not status.is_leaving(latest):
-                if failure := status.failure(latest):
+                if failure := status.failure(latest) or namespace.early_failure(latest):
                     await namespace.remove(latest, failure)
                     raise _cannot_start(plan, failure)
                 channel = channel or self._dial(latest, service)
@@ -124,7 +124,7 @@ class Launcher:
                     connection = Connection(latest, channel, client.connect(api, channel, token), gone)
                     channel = None
                     return connection
-                await namespace.pods.changed(_DIAL_SECONDS if channel else None)
+                await namespace.pods.changed(_LOOK_SECONDS)
             return None
         finally:
             if channel:

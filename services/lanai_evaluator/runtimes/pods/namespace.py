@@ -12,7 +12,7 @@ from lanai_evaluator.runtimes.pods import manifests
 from lanai_evaluator.runtimes.settings import PodSettings
 from lanai_kube import kinds
 from lanai_kube.client import Kube, KubeError
-from lanai_kube.kinds import Object
+from lanai_kube.kinds import Object, Selector
 from lanai_kube.mirror import Key, Mirror
 
 log = logging.getLogger(__name__)
@@ -27,11 +27,12 @@ class Namespace:
         self.kube, self.catalog, self.name = kube, catalog, first.namespace
         self._first = first
         self._key = b""
-        self.pods = Mirror(kube, kinds.POD, self.name, manifests.FUNCTION)
+        self.pods = Mirror(kube, kinds.POD, self.name, Selector(labels=manifests.FUNCTION))
+        self._failures = Mirror(kube, kinds.EVENT, self.name, Selector(fields="reason=Failed"))
         self.configs = Mirror(kube, kinds.FUNCTION_CONFIG, self.name, on_change=on_config)
         self.pod_templates = Mirror(kube, kinds.POD_TEMPLATE, self.name)
         self.service_templates = Mirror(kube, kinds.SERVICE_TEMPLATE, self.name)
-        self._mirrors = (self.pods, self.configs, self.pod_templates, self.service_templates)
+        self._mirrors = (self.pods, self._failures, self.configs, self.pod_templates, self.service_templates)
 
     @property
     def settings(self) -> PodSettings:
@@ -57,6 +58,12 @@ class Namespace:
         """The latest version of this very pod."""
         found = self.pods.get(pod["metadata"]["name"])
         return found if found and found["metadata"]["uid"] == pod["metadata"]["uid"] else None
+
+    def early_failure(self, pod: Object) -> str:
+        """A failed pull is an event at once, but reaches the pod's status some 15 seconds later."""
+        events = self._failures if pod["status"]["phase"] == "Pending" else ()
+        own = [one for one in events if one["involvedObject"].get("uid") == pod["metadata"]["uid"]]
+        return max((str(one.get("message", "")) for one in own), key=len, default="")
 
     async def remove(self, pod: Object, why: str, *, unchanged: bool = False, now: bool = False) -> None:
         """A failure is only logged: the collector tries again."""
