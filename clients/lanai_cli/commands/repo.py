@@ -9,6 +9,7 @@ import click
 from lanai.engine.v1.repository_pb2 import Credentials, Repository
 from lanai_cli import objects, printing, report, session
 from lanai_cli.parsing import Entry, Group
+from lanai_core import selectors
 from lanai_sdk import Client
 
 group = Group(
@@ -115,12 +116,15 @@ def register(client: Client, url: str, **values: Any) -> None:
 
 @session.command("get", "lanai repo get -A -o wide\nlanai repo get blueprints -o yaml")
 @click.argument("names", nargs=-1, type=session.REPOSITORY, metavar="[REPOSITORY]...")
+@click.option("-l", "--selector", default="", help="A label selector, such as `tier=edge`.")
 @printing.options
-def get(client: Client, names: tuple[str, ...], **values: Any) -> int:
+def get(client: Client, names: tuple[str, ...], selector: str, **values: Any) -> int:
     """List repositories, or show some by name."""
     printer = printing.Printer(objects.REPOSITORIES, values)
     everything = client.list_repositories(all_namespaces=printer.all_namespaces)
-    return printer.print_named(client, names, client.get_repository, everything)
+    required = selectors.parse_labels(selector)
+    matches = (one for one in everything if all(term.matches(one.metadata.labels) for term in required))
+    return printer.print_named(client, names, None if required else client.get_repository, matches)
 
 
 @session.command(
