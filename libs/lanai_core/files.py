@@ -16,8 +16,8 @@ SYMLINK = 0o120000
 SUBMODULE = 0o160000
 
 # FileMode's numbers, spelled out so that workers and `lanai fn` need not load protobuf.
-_TO_WIRE: dict[int, Any] = {REGULAR: 0, EXECUTABLE: 1, SYMLINK: 2, SUBMODULE: 3}
-_FROM_WIRE = {wire: mode for mode, wire in _TO_WIRE.items()}
+WIRE_MODES: dict[int, Any] = {REGULAR: 0, EXECUTABLE: 1, SYMLINK: 2, SUBMODULE: 3}
+_FROM_WIRE = {wire: mode for mode, wire in WIRE_MODES.items()}
 
 
 class File(NamedTuple):
@@ -39,7 +39,7 @@ def to_wire(files: Mapping[str, File], into: MessageMap[str, files_pb2.File]) ->
     for path, (data, mode) in files.items():
         file = into[path]
         file.data = data
-        file.mode = _TO_WIRE[mode]
+        file.mode = WIRE_MODES[mode]
 
 
 def changes(old: Mapping[str, File], new: Mapping[str, File]) -> tuple[Files, list[str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lanai.engine.v1 import review_pb2
 from lanai.engine.v1.review_pb2 import ChangeType, FileDiff
-from lanai_core.files import _TO_WIRE, SUBMODULE, File
+from lanai_core.files import WIRE_MODES, SUBMODULE, File
 from lanai_diff._align import Change, changes
 
 _CONTEXT = 3
@@ -27,9 +27,9 @@ def change_type(before: object, after: object) -> ChangeType:
 def compare_file(path: str, before: File | None, after: File | None) -> FileDiff:
     result = FileDiff(path=path, type=change_type(before, after))
     if before:
-        result.old_mode = _TO_WIRE[before.mode]
+        result.old_mode = WIRE_MODES[before.mode]
     if after:
-        result.new_mode = _TO_WIRE[after.mode]
+        result.new_mode = WIRE_MODES[after.mode]
     # A file that becomes a symlink is a deletion and an addition.
     retyped = before and after and (before.mode ^ after.mode) & _TYPE_BITS
     steps = [(before, None), (None, after)] if retyped else [(before, after)]
