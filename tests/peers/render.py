@@ -28,7 +28,7 @@ CONTEXT = "package-context.yaml"
 class _Host(Host):
     """Runs scripts in this process, with no worker to watch over them."""
 
-    def _guard(self):
+    def script(self):
         return contextlib.nullcontext()
 
 
@@ -104,7 +104,9 @@ def _result_lines(steps):
                 lambda names: ",".join(sorted(names[0].split(","))),
                 result["message"],
             )
-            place = (result.get(key, {}).get("path", "") for key in ("file", "field"))
+            file, field = (result.get(key, {}).get("path", "") for key in ("file", "field"))
+            # kpt names a file from its own package, and Lanai from the root package.
+            place = file.rpartition("/")[2], field
             lines.append(" ".join([f"step {number}:", result.get("severity", ""), *place, message]))
     return lines
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from lanai_core import limits
 from lanai_functions.builtins import _regex
 from lanai_functions.builtins._reports import dotted, failed_at
 from lanai_functions.call import FunctionFailed
@@ -30,6 +31,8 @@ _Step = str | int | _Where | None
 def split(path: str, separator: str) -> list[str]:
     """A backslash keeps the separator after it."""
     parts = re.split(rf"(?<!\\){re.escape(separator)}", path.removeprefix(separator))
+    if len(parts) > limits.YAML_DEPTH // 2:
+        raise FunctionFailed(f"a field path has at most {limits.YAML_DEPTH // 2} steps")
     return [part.replace("\\" + separator, separator) for part in parts]
 
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
+from lanai_functions.call import Unsupported
 from lanai_kpt.resource import Resource
 
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
+_PLACE_ANNOTATION = re.compile(r"config\.kubernetes\.io/(?:path|index)\]?$")
 
 
 def _table(rows: dict[str, str]) -> frozenset[tuple[str, str]]:
@@ -55,6 +60,13 @@ _NAMESPACED = _table(
         "storage.k8s.io v1beta1": "CSIStorageCapacity",
     }
 )
+
+
+def refuse_place_annotations(texts: Iterable[str]) -> None:
+    """Only a real image gets a resource's file and position as annotations, to read or to change."""
+    for text in texts:
+        if found := _PLACE_ANNOTATION.search(text.replace("\\", "")):
+            raise Unsupported(f"the annotation {found[0]}")
 
 
 def has_namespace(resource: Resource) -> bool:

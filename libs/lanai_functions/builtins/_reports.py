@@ -35,7 +35,7 @@ def dotted(node: Node) -> str:
 
 
 def report_field(call: Call, message: str, resource: Resource, node: Node, field: str = "") -> None:
-    call.results.append(Result(message, field=field or dotted(node), file=resource.path, line=node.line))
+    call.results.append(Result(message, field=field or dotted(node), file=resource.file, line=node.line))
 
 
 def failed_at(resource: Resource | None, node: Node, message: str) -> FunctionFailed:

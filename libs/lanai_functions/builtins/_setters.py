@@ -17,15 +17,23 @@ REFERENCE = re.compile(r"\$\{((?:[^}$]|\$(?!\{))*+)\}")
 def marked(root: Map) -> Iterator[tuple[Scalar | Seq, str]]:
     """The fields that have a setter comment, each with its pattern."""
     found = list(root.commented(MARK))
-    # Setting a list replaces the fields inside it, so then they are visited as they come.
-    nodes = (node for node, _ in _walk.fields(root)) if any(isinstance(n, Seq) for n in found) else found
-    for node in nodes:
+    for node in _as_they_come(root) if any(isinstance(node, Seq) for node in found) else found:
         comment = node.comment
         if not comment.startswith(MARK) or node.is_alias:
             continue
         # After a key with no value at all, kpt takes the comment for the key's.
         if isinstance(node, Seq) or (isinstance(node, Scalar) and (node.text or node.style)):
             yield node, comment[len(MARK) :].strip()
+
+
+def _as_they_come(root: Map) -> Iterator[Node]:
+    """Setting a list replaces the fields inside it."""
+    seen: set[Node] = set()
+    for node, _ in _walk.fields(root):
+        seen.add(node)
+        yield node
+    # The walk misses a map that is written in place under a `<<` key.
+    yield from [node for node in root.commented(MARK) if node not in seen]
 
 
 def current_values(pattern: str, text: str) -> dict[str, str]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from lanai_core import limits
 from lanai_functions import Call, FunctionFailed, Resource
 from lanai_functions.builtins import _config, _kinds
 from lanai_functions.builtins._config import Section
@@ -31,14 +34,22 @@ def run(call: Call) -> None:
                 f"and apiVersion {call.config.api_version}, only functionConfig of kind {_KIND} "
                 f"and apiVersion {_config.API_VERSION} is supported"
             )
-        inventory = Inventory(call.resources)
-        for replacement in Section.of(call).sections("replacements"):
+        replacements = Section.of(call).sections("replacements")
+        _kinds.refuse_place_annotations(path for replacement in replacements for path in _paths(replacement))
+        inventory, budget = Inventory(call.resources), _Budget()
+        for replacement in replacements:
             if "source" not in replacement or "targets" not in replacement:
                 raise replacement.failed("replacements must specify a source and at least one target")
             value = _read(replacement.section("source"), inventory)
             for target in replacement.sections("targets"):
-                _Target(target, strict=call.version >= _STRICT).apply(value, inventory)
+                _Target(target, budget, strict=call.version >= _STRICT).apply(value, inventory)
     _kinds.sort(call.resources)
+
+
+def _paths(replacement: Section) -> Iterator[str]:
+    yield replacement.section("source").text("fieldPath")
+    for target in replacement.sections("targets"):
+        yield from target.text_list("fieldPaths")
 
 
 def _read(source: Section, inventory: Inventory) -> Node:
@@ -63,11 +74,27 @@ def _read(source: Section, inventory: Inventory) -> Node:
     return Scalar(parts[index]) if value.tag == "str" else Scalar.raw(parts[index])
 
 
+class _Budget:
+    """A value that is copied into itself doubles each time."""
+
+    def __init__(self) -> None:
+        self._nodes, self._characters = limits.YAML_ALIAS_NODES, limits.PACKAGE_BYTES
+
+    def spend(self, value: object, depth: int) -> None:
+        self._nodes -= 1
+        self._characters -= len(value) if isinstance(value, str) else 0
+        if min(self._nodes, self._characters) < 0 or depth >= limits.YAML_DEPTH:
+            raise FunctionFailed("the replacements make the package too large, or nest it too deeply")
+        if isinstance(value, dict | list):
+            for child in value.values() if isinstance(value, dict) else value:
+                self.spend(child, depth + 1)
+
+
 class _Target:
-    def __init__(self, target: Section, *, strict: bool) -> None:
+    def __init__(self, target: Section, budget: _Budget, *, strict: bool) -> None:
         if "select" not in target:
             raise target.failed("target must specify resources to select")
-        self._strict = strict
+        self._budget, self._strict = budget, strict
         self._select = Selector(target.section("select"))
         self._reject = [Selector(section) for section in target.sections("reject")]
         self._paths = target.text_list("fieldPaths") or [_DEFAULT_PATH]
@@ -104,9 +131,11 @@ class _Target:
             if field.parent is None:
                 raise failed_at(resource, field, "a replacement cannot replace a whole resource")
             if not field.equals(value):
+                self._budget.spend(value.plain(), len(field.path()))
                 assign(field, value.plain() if isinstance(value, Scalar) else value)
             return
         text = self._spliced(field.text_at(), value.text) if self._delimiter else value.text
+        self._budget.spend(text, 0)
         model = field if self._strict else value
         if model.tag == "str" and (model.style or not {text.lower(), model.text.lower()} <= _OLD_BOOLEANS):
             field.set(text)

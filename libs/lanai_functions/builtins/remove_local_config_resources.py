@@ -15,4 +15,4 @@ def run(call: Call) -> None:
         return
     call.resources[:] = [resource for resource in call.resources if resource not in local]
     call.report(f"Number of resources pruned: {len(local)}", "info")
-    call.results += (Result(f"Resource name: [{r.name}]", "info", file=r.path) for r in local)
+    call.results += (Result(f"Resource name: [{r.name}]", "info", file=r.file) for r in local)

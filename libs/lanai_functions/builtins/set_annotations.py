@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from lanai_functions import Call, FunctionFailed, Result
-from lanai_functions.builtins import _config, _field_spec
+from lanai_functions.builtins import _config, _field_spec, _kinds
 from lanai_functions.builtins._field_spec import FieldSpec, FieldSpecs
 from lanai_functions.builtins._reports import reporting_failure
 
@@ -33,10 +33,11 @@ def run(call: Call) -> None:
         if not annotations:
             raise FunctionFailed("input annotation list cannot be empty")
         added = _field_spec.configured(_config.Section.of(call), "additionalAnnotationFields")
+    _kinds.refuse_place_annotations(annotations)
     specs = FieldSpecs([*added, *_SPECS])
     with reporting_failure(call, "failed to run function: "):
         places = {
-            (resource.path, resource.index or 0, _field_spec.keys_to(mapping))
+            (resource.file, resource.index or 0, _field_spec.keys_to(mapping))
             for resource in call.resources
             for mapping in _field_spec.set_entries(specs, resource, annotations)
         }

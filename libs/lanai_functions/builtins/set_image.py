@@ -16,7 +16,7 @@ VERSIONS = ("v0.1.0", "v0.1.1", "v0.1.2", "v0.1.3", "v0.1.4", "v0.2.0", "v0.2.1"
 # From this release on one result sums up the changes. Until v0.2 only some kinds are searched.
 _REWRITTEN = (0, 1, 2)
 _KEYS = ("name", "newName", "newTag", "digest")
-_WORKLOADS = ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "PodTemplate")
+_WORKLOADS = ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet")
 _SUFFIX = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$"
 
 

@@ -112,10 +112,12 @@ def _configured(call: Call) -> dict[str, str] | None:
 
 def _places(resource: Resource) -> Iterator[_Place]:
     yield _Place([], _METADATA, True)
-    if known := _PLACES.get(resource.kind):
-        group, version, places = known
-        if group in ("", resource.group or group) and version in ("", resource.version):
-            yield from places
+    # To the real function a missing kind, group or version fits any, and kpt's tests rely on that.
+    for kind in (resource.kind,) if resource.kind else _PLACES:
+        if kind in _PLACES:
+            group, version, places = _PLACES[kind]
+            if group in ("", resource.group or group) and version in ("", resource.version or version):
+                yield from places
 
 
 def _label(resource: Resource, place: _Place, labels: dict[str, str]) -> int:
