@@ -1,0 +1,1 @@
+"""What Lanai and Porch keep in Git: refs, commit messages and notes."""

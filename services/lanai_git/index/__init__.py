@@ -1,0 +1,1 @@
+"""Derives packages and revisions from Git alone, redoing only what a change touches."""

@@ -1,0 +1,100 @@
+"""Indexes what commit messages record: recent requests, and the moves that made no commit of their own."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from lanai.engine.v1 import review_pb2
+from lanai.git.v1.change_pb2 import Outcome
+from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
+from lanai_git.format import commits, layout, moves, times
+from lanai_git.format.commits import Commit
+from lanai_git.format.moves import Move
+from lanai_git.index.derive import identity
+from lanai_git.index.view import View
+from lanai_git.pacing import breathe
+from lanai_git.storage.objects import Objects
+
+
+def remember(db: sqlite3.Connection, move: Move) -> None:
+    if move.request_id:
+        row = (_subject(move.path, move.workspace), move.request_id, move.time, move.as_request().dump())
+        db.execute("REPLACE INTO requests VALUES (?, ?, ?, ?)", row)
+
+
+def remember_fetched(db: sqlite3.Connection, raw: bytes) -> None:
+    if b"\nLanai-" in raw and (commit := Commit("", raw)).author_time >= _horizon():
+        for move in filter(None, [moves.of_commit(commit), *moves.listed(commit, moves.MOVE, moves.REQUEST)]):
+            remember(db, move)
+
+
+def forget_old(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM requests WHERE time < ?", (_horizon(),))
+
+
+def requests_to(db: sqlite3.Connection, path: str, workspace: str) -> list[Move]:
+    query = "SELECT record FROM requests WHERE subject = ? AND time >= ?"
+    return [moves.load(record) for (record,) in db.execute(query, (_subject(path, workspace), _horizon()))]
+
+
+def find_request(view: View, name: str, request_id: str, request_hash: str) -> Outcome | None:
+    """What a request did to the revision or package of this name, if it has been done."""
+    directory = view.registration.directory
+    subject = _subject(directory, name.partition(".")[2])
+    query = """SELECT subject, record FROM requests WHERE subject = ?1 AND id = ?2 AND time >= ?3 UNION ALL
+               SELECT subject, record FROM requests WHERE subject > ?1 || '.' AND subject < ?1 || '/'
+               AND id = ?2 AND time >= ?3"""
+    outcome = Outcome(changed=True, deleted=True)
+    for found, record in view.objects.db.execute(query, (subject, request_id, _horizon())).fetchall():
+        move = moves.load(record)
+        package = layout.relative(directory, move.path)
+        of_package = move.action == review_pb2.ACTION_DELETE and _subject(move.path, "") == subject
+        if package is None or not (found == subject or of_package):
+            continue
+        if move.request_hash != request_hash:
+            message = f"the request id {request_id!r} was already used for another request to {name}"
+            raise LanaiError(Reason.REQUEST_ID_REUSED, message, name, "request_id", hint="Use a new id.")
+        gone = identity(view, package, move.workspace)
+        current = view.revision(gone.metadata.name)
+        if current and (
+            current.status.placeholder or current.metadata.creation_timestamp.ToMicroseconds() > move.time
+        ):
+            # It may be a later one of the same name.
+            current = (
+                None
+                if move.action == review_pb2.ACTION_DELETE and not current.metadata.finalizers
+                else current
+            )
+        outcome.revisions.append(current or gone)
+        outcome.deleted &= current is None
+    return outcome if outcome.revisions else None
+
+
+async def follow_notes(objects: Objects, old_tip: str, new_tip: str) -> None:
+    found: list[Move] = []
+    commit = commits.find(objects, new_tip and objects.peel(new_tip))
+    while commit and commit.id != old_tip:
+        await breathe()
+        found += reversed(moves.listed(commit, moves.MOVE))
+        commit = commits.parent(objects, commit)
+    if commit is None:
+        objects.db.execute("DELETE FROM moves")
+    for move in reversed(found):
+        await breathe()
+        objects.db.execute("INSERT INTO moves VALUES (?, ?, ?)", (move.path, move.workspace, move.dump()))
+
+
+def moves_of(db: sqlite3.Connection, path: str, workspace: str) -> list[Move]:
+    """Newest first; those of all workspaces if none is given."""
+    query = "SELECT record FROM moves WHERE path = ?1 AND (?2 = '' OR workspace = ?2) ORDER BY rowid DESC"
+    return [moves.load(record) for (record,) in db.execute(query, (path, workspace))]
+
+
+def _subject(*parts: str) -> str:
+    """Dotted, since a request gives a name, which does not tell a slash from a dot."""
+    return ".".join(filter(None, parts)).replace("/", ".")
+
+
+def _horizon() -> int:
+    return times.now() - limits.REQUEST_ID_SECONDS * times.SECOND

@@ -1,0 +1,197 @@
+"""One Git repository: its mirror, the registrations that share it, and the lock that orders its changes."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import copy
+import hashlib
+import logging
+import os.path
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from lanai_core import remotes
+from lanai_core.errors import LanaiError, Reason
+from lanai_git import fetching
+from lanai_git.format import times
+from lanai_git.index import view as views
+from lanai_git.index.indexing import Indexing
+from lanai_git.index.view import View
+from lanai_git.publisher import Publisher
+from lanai_git.registration import Key, Registration
+from lanai_git.storage.mirror import DamagedError, Mirror
+from lanai_git.storage.objects import Objects
+from lanai_git.tasks import Tasks
+from lanai_git.wire.protocol import Advertisement
+from lanai_git.wire.transport import CutOffError
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+def mirror_name(url: str) -> str:
+    remote = remotes.parse(url)
+    if remote.scheme == "file":
+        # On a disk, `a` and `a.git` are two repositories.
+        key = os.path.realpath(remote.path)
+    else:
+        # Over SSH, a path may be relative to the user's home.
+        key = (
+            f"{remote.key} {url.rpartition('@')[0].removeprefix('ssh://') if remote.scheme == 'ssh' else ''}"
+        )
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def check_branch(registration: Registration, listed: Advertisement) -> None:
+    if registration.branch_ref not in listed.refs:
+        message = f"the branch {registration.branch!r} does not exist in {registration.git.repo}"
+        hint = "Name another branch, or register with create-branch."
+        raise LanaiError(Reason.BRANCH_MISSING, message, registration.name, "spec.git.branch", hint=hint)
+
+
+class Remote:
+    def __init__(
+        self, mirror: Mirror, publisher: Publisher, tasks: Tasks, sync_soon: Callable[[Registration], None]
+    ) -> None:
+        self.mirror = mirror
+        self.publisher = publisher
+        self.tasks = tasks
+        self.sync_soon = sync_soon
+        self.registrations: dict[Key, Registration] = {}
+        self.lock = asyncio.Lock()
+        # A push of ours may have landed without the mirror's knowing: there was no answer, or a restart.
+        self.unsure = True
+        self._grown = False
+        # For each registration whose index is current, a hash of the refs as the remote listed them.
+        self._current: dict[Registration, bytes] = {}
+
+    async def sync(self, registration: Registration, tidy: bool = False) -> None:
+        """Returns after a sync that began after this call. Callers that wait together share one."""
+        begun = registration.syncs_begun
+        async with self.lock:
+            if registration.syncs_begun == begun:
+                await self.sync_locked(registration, tidy)
+            elif registration.error:
+                raise copy.copy(registration.error)
+
+    async def sync_locked(self, registration: Registration, tidy: bool = False) -> None:
+        registration.syncs_begun += 1
+        try:
+            await self._fetch_or_rebuild(registration, tidy)
+        except LanaiError as error:
+            if registration.error is None and registration.listed:
+                _log.warning("repository %s/%s cannot be synced: %s", *registration.key, error)
+            registration.error = copy.copy(error)
+            raise
+        except BaseException:
+            registration.syncs_begun -= 1
+            raise
+        else:
+            registration.error, registration.synced_at, self.unsure = None, times.now(), False
+        finally:
+            registration.changed = True
+            await self._publish()
+
+    async def commit(self, indexing: Indexing) -> None:
+        """Ends a transaction whose refs are the remote's."""
+        await indexing.finish(self.registrations.values())
+        if indexing.stale:
+            self._current.clear()
+            self._grown = True
+        indexing.commit()
+        await self._publish()
+
+    async def read(self, registration: Registration, reader: Callable[[View], Awaitable[T]]) -> T:
+        """Reads what has been committed. A mirror that is damaged or gone is fetched anew first."""
+        life = self.mirror.life
+        try:
+            return await self._read(registration, reader)
+        except DamagedError as error:
+            if registration.summary is not None:
+                self.discard(life, error)
+        await self.tasks.finish(self.sync(registration))
+        life = self.mirror.life
+        try:
+            return await self._read(registration, reader)
+        except DamagedError as error:
+            raise self.discard(life, error) from error
+
+    def peek(self, registration: Registration, reader: Callable[[View], T]) -> T | None:
+        """Like `read`, but it never waits for the remote."""
+        try:
+            with self.mirror.reading() as db:
+                if view := views.find(Objects(self.mirror, db), registration):
+                    return reader(view)
+        except DamagedError as error:
+            self.discard(self.mirror.life, error)
+        self.forget(registration)
+        self.sync_soon(registration)
+        return None
+
+    def forget(self, registration: Registration) -> None:
+        """The next sync looks at the index again, whatever the remote lists."""
+        self._current.pop(registration, None)
+
+    def discard(self, life: int, damage: DamagedError) -> LanaiError:
+        """Drops the mirror in which damage was found, unless that one is gone already."""
+        if life == self.mirror.life:
+            _log.warning("the mirror %s is damaged, and will be fetched anew: %s", self.mirror.path, damage)
+            self.mirror.discard()
+            self._current.clear()
+            for registration in self.registrations.values():
+                registration.summary = None
+                self.sync_soon(registration)
+        return LanaiError(Reason.INTERNAL, f"the repository cannot be read, even when fetched anew: {damage}")
+
+    def drop_unregistered(self) -> None:
+        """Call it with the lock held."""
+        if not self.registrations:
+            self.mirror.discard()
+            return
+        self._current.clear()
+        with contextlib.suppress(DamagedError), self.mirror.writing() as db:
+            views.drop_all_but(db, list(self.registrations.values()))
+            db.commit()
+
+    async def _read(self, registration: Registration, reader: Callable[[View], Awaitable[T]]) -> T:
+        with self.mirror.reading() as db:
+            if (view := views.find(Objects(self.mirror, db), registration)) is None:
+                raise DamagedError("the index is missing")
+            return await reader(view)
+
+    async def _fetch_or_rebuild(self, registration: Registration, tidy: bool) -> None:
+        for last in (False, True):
+            life = self.mirror.life
+            try:
+                return await self._fetch(registration, tidy)
+            except DamagedError as error:
+                failure = self.discard(life, error)
+                if last:
+                    raise failure from error
+            except CutOffError:
+                # A ref that was listed may have been deleted before it was asked for.
+                if last:
+                    raise
+        return None
+
+    async def _fetch(self, registration: Registration, tidy: bool) -> None:
+        listed = await registration.link.list_refs()
+        digest = hashlib.sha256(listed.raw).digest()
+        if self._current.get(registration) == digest and not (tidy and self._grown):
+            return
+        check_branch(registration, listed)
+        with self.mirror.writing() as db:
+            repack = tidy and fetching.is_bloated(db)
+            self._grown &= not tidy
+            indexing = await fetching.update(self.mirror, db, registration.link, listed, repack)
+            await indexing.view(registration)
+            await self.commit(indexing)
+        self._current[registration] = digest
+
+    async def _publish(self) -> None:
+        for registration in list(self.registrations.values()):
+            # The publisher repairs a failure by itself, and a write asks again before it is acknowledged.
+            with contextlib.suppress(LanaiError):
+                await self.publisher.flush(registration)

@@ -1,0 +1,1 @@
+"""Git's smart protocol, and the transports that carry it."""

@@ -1,0 +1,1 @@
+"""Turns changes into commits, and commits into atomic pushes."""

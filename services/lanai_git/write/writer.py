@@ -1,0 +1,254 @@
+"""The one writer of a remote: it gathers waiting changes into a push, and sees that push through."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import random
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lanai.git.v1.change_pb2 import Change, Outcome
+from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
+from lanai_git.format import times
+from lanai_git.registration import Registration
+from lanai_git.remote import Remote
+from lanai_git.storage import refs
+from lanai_git.storage.mirror import DamagedError
+from lanai_git.storage.objects import Objects
+from lanai_git.wire.protocol import Report
+from lanai_git.wire.transport import CutOffError
+from lanai_git.write.batch import Batch, Push
+
+_BATCH_CHANGES = 500
+_BATCH_BYTES = 32 * limits.MIB
+_LOST_LEASES = 100
+_FAULT_PAUSES = (0.0, 0.1, 0.5)
+_RETRY = "Send the request again with the same request id."
+
+Result = Outcome | LanaiError
+
+
+@dataclass(eq=False)
+class _Item:
+    registration: Registration
+    change: Change
+    answer: asyncio.Future[Result]
+    # Pushes that got no answer: their witnesses, and what the change came to if one of them landed.
+    doubts: list[tuple[list[str], Result]] = field(default_factory=list)
+
+
+class _Refusal(NamedTuple):
+    push: Push
+    error: LanaiError
+
+
+class Writer:
+    def __init__(self, remote: Remote) -> None:
+        self.remote = remote
+        self._queue: deque[_Item] = deque()
+        self._running = False
+
+    async def apply(self, registration: Registration, change: Change) -> Outcome:
+        """The work goes on in the writer's own task, so a caller that leaves cannot interrupt it."""
+        if not change.audit.HasField("time"):
+            change = Change.FromString(change.SerializeToString())
+            change.audit.time.FromMicroseconds(times.now())
+        item = _Item(registration, change, asyncio.get_running_loop().create_future())
+        self._queue.append(item)
+        if not self._running:
+            self._running = True
+            self.remote.tasks.spawn(self._run())
+        if isinstance(result := await item.answer, LanaiError):
+            raise result
+        return result
+
+    async def _run(self) -> None:
+        items: list[_Item] = []
+        try:
+            while self._queue:
+                async with self.remote.lock:
+                    items = self._take()
+                    await self._settle(items)
+        except BaseException as error:
+            fault = "is stopping" if isinstance(error, asyncio.CancelledError) else "failed unexpectedly"
+            unknown = LanaiError(Reason.OUTCOME_UNKNOWN, f"the Git adapter {fault}", hint=_RETRY)
+            self.remote.unsure = True
+            _fail([*items, *self._queue], unknown)
+            self._queue.clear()
+            raise
+        finally:
+            self._running = False
+
+    def _take(self) -> list[_Item]:
+        """The first change, and those that can share its push. A dry run shares nothing."""
+        first = self._queue.popleft()
+        items, others, size = [first], [], 0
+        while (
+            self._queue
+            and not first.change.validate_only
+            and len(items) < _BATCH_CHANGES
+            and size < _BATCH_BYTES
+        ):
+            item = self._queue.popleft()
+            if item.change.validate_only or not item.registration.can_push_with(first.registration):
+                others.append(item)
+            else:
+                items.append(item)
+                size += item.change.ByteSize()
+        self._queue.extendleft(reversed(others))
+        return [item for item in items if not item.answer.cancelled()]
+
+    async def _settle(self, items: list[_Item]) -> None:
+        """Answers each item."""
+        refusal: _Refusal | None = None
+        pauses = iter(_FAULT_PAUSES)
+        for attempt in range(_LOST_LEASES):
+            life = self.remote.mirror.life
+            try:
+                items = await self._catch_up(items, always=attempt > 0)
+                if items and refusal and self._leases_hold(refusal.push):
+                    return await self._split(items, refusal.error)
+                if not items or (refusal := await self._attempt(items)) is None:
+                    return None
+                # Two installations that retry in step would keep beating each other.
+                await asyncio.sleep(random.uniform(0, min(attempt, 10) * 0.005))
+            except (LanaiError, DamagedError) as error:
+                refusal = None
+                failure = self.remote.discard(life, error) if isinstance(error, DamagedError) else error
+                passing = isinstance(error, CutOffError | DamagedError) or any(item.doubts for item in items)
+                if not passing or (pause := next(pauses, None)) is None:
+                    return self._give_up(items, failure)
+                await asyncio.sleep(pause)
+        message = f"others changed the repository {_LOST_LEASES} times while this change was being pushed"
+        return self._give_up(items, LanaiError(Reason.OVERLOADED, message, hint="Try again."))
+
+    async def _catch_up(self, items: list[_Item], always: bool) -> list[_Item]:
+        """Fetches if need be, and answers the items whose push turns out to have landed. Returns the rest."""
+        for registration in dict.fromkeys(item.registration for item in items):
+            if not registration.listed:
+                gone = LanaiError(
+                    Reason.REPOSITORY_NOT_FOUND, f"repository {registration.name!r} was unregistered"
+                )
+                _fail([item for item in items if item.registration is registration], gone)
+            elif always or registration.error or registration.summary is None:
+                await self.remote.sync_locked(registration)
+                always = False
+        if doubtful := [item for item in items if item.doubts]:
+            with self.remote.mirror.reading() as db:
+                has = Objects(self.remote.mirror, db).header
+                landed = {
+                    item: result for item in doubtful for ids, result in item.doubts if any(map(has, ids))
+                }
+            await self._answer(landed)
+        return [item for item in items if not item.answer.done() or (item.doubts and item.answer.cancelled())]
+
+    async def _attempt(self, items: list[_Item]) -> _Refusal | None:
+        remote, link = self.remote, items[0].registration.link
+        with remote.mirror.writing() as db:
+            for registration in {item.registration for item in items}:
+                if not refs.get(db, registration.branch_ref):
+                    remote.forget(registration)
+                    raise CutOffError(f"the branch {registration.branch!r} is gone")
+            batch = Batch(Objects(remote.mirror, db))
+            results = {item: await _build(batch, item) for item in items}
+            capabilities = frozenset() if batch.is_empty else await link.check_writable()
+            if not batch.is_empty and not items[0].change.validate_only:
+                push = await batch.seal(capabilities)
+                if refusal := await self._push(push, results):
+                    return _Refusal(push, refusal)
+                await remote.commit(batch.indexing)
+        await self._answer(results)
+        return None
+
+    async def _push(self, push: Push, results: dict[_Item, Result]) -> LanaiError | None:
+        for item, result in results.items():
+            item.doubts.append((push.witnesses, result))
+        try:
+            report = await next(iter(results)).registration.link.push(push.leases, push.pack)
+        except CutOffError:
+            raise
+        except LanaiError as error:
+            _clear_doubt(results)
+            if error.reason is Reason.REMOTE_REFUSED:
+                return error
+            raise
+        if not report.refused:
+            # The doubt stays until the mirror has taken the change too.
+            return None
+        _clear_doubt(results)
+        if report.accepted:
+            # Git drops hidden refs from an atomic push, and applies the rest.
+            await self.remote.sync_locked(next(iter(results)).registration)
+            _fail(
+                list(results), _refused(report, f"took {', '.join(report.accepted)} but refused the rest of")
+            )
+        return _refused(report, "refused")
+
+    def _leases_hold(self, push: Push) -> bool:
+        with self.remote.mirror.reading() as db:
+            return all(refs.get(db, ref) == lease.old for ref, lease in push.leases.items())
+
+    async def _split(self, items: list[_Item], error: LanaiError) -> None:
+        if len(items) == 1:
+            return _fail(items, error)
+        await self._settle(items[: len(items) // 2])
+        return await self._settle(items[len(items) // 2 :])
+
+    async def _answer(self, results: dict[_Item, Result]) -> None:
+        """Nothing is acknowledged before the cache shows it."""
+        behind = {}
+        for registration in dict.fromkeys(
+            item.registration for item in results if not item.change.validate_only
+        ):
+            try:
+                await self.remote.publisher.flush(registration)
+            except LanaiError as error:
+                message = f"the change is saved in Git, but reads do not show it yet: {error}"
+                behind[registration] = LanaiError(Reason.OUTCOME_UNKNOWN, message, hint=_RETRY)
+        for item, result in results.items():
+            item.doubts.clear()
+            if not item.answer.done():
+                item.answer.set_result(
+                    behind.get(item.registration, result) if isinstance(result, Outcome) else result
+                )
+
+    def _give_up(self, items: list[_Item], error: LanaiError) -> None:
+        if doubtful := [item for item in items if item.doubts]:
+            self.remote.unsure = True
+            message = f"the change may or may not have been saved: {error}"
+            _fail(doubtful, LanaiError(Reason.OUTCOME_UNKNOWN, message, hint=_RETRY))
+        _fail(items, error)
+        for registration in dict.fromkeys(
+            item.registration for item in items if not item.change.validate_only
+        ):
+            self.remote.sync_soon(registration)
+
+
+async def _build(batch: Batch, item: _Item) -> Result:
+    try:
+        staged = await batch.stage(item.registration, item.change)
+    except LanaiError as error:
+        return error
+    return staged if isinstance(staged, Outcome) else await batch.add(item.change, staged)
+
+
+def _refused(report: Report, verb: str) -> LanaiError:
+    """The server's reasons, each with the first ref that it was given for."""
+    reasons = {why: ref for ref, why in reversed(report.refused.items())}
+    listed = "; ".join(f"{ref}: {why}" for why, ref in reversed(reasons.items()))
+    words = f": {report.words}" if report.words else ""
+    return LanaiError(Reason.REMOTE_REFUSED, f"the remote {verb} the push{words} ({listed})")
+
+
+def _clear_doubt(results: dict[_Item, Result]) -> None:
+    for item in results:
+        item.doubts.pop()
+
+
+def _fail(items: list[_Item], error: LanaiError) -> None:
+    for item in items:
+        if not item.answer.done():
+            item.answer.set_result(copy.copy(error))
