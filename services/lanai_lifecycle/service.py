@@ -33,8 +33,7 @@ class LifecycleService(LifecycleManager):
             )
 
         plan = Plan(lifecycle=rule.to, role=rule.role, render=rule.render, done=rule.done)
-        # Git keeps whole seconds.
-        plan.time.seconds = int(self._clock())
+        plan.time.FromMicroseconds(int(self._clock() * 1_000_000))
         if rule.to == GONE:
             _plan_deletion(plan, revision)
         elif action == actions.ACTION_UPDATE_METADATA:
@@ -55,7 +54,7 @@ def _plan_deletion(plan: Plan, revision: PackageRevision) -> None:
     elif _deleting(revision):
         plan.done = True
     else:
-        plan.deletion_timestamp.CopyFrom(plan.time)
+        plan.deletion_timestamp.seconds = plan.time.seconds
 
 
 def _plan_update(plan: Plan, revision: PackageRevision, desired: PackageRevision) -> None:

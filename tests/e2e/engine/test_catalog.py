@@ -31,6 +31,8 @@ async def test_blueprints_are_cloned_rendered_and_published(api, remotes, tmp_pa
     files = {}
     for site, blueprint in blueprints.items():
         await api.clone(f"catalog.{blueprint}.v3.0.0", "sites", site)
+        if site == "edge02":
+            await api.replace_text("sites.edge02.v1", "workload-cluster.yaml", "example", site)
         published = (await api.publish(f"sites.{site}.v1")).package_revision
         assert (published.spec.revision, published.status.published_by) == (1, "admin")
         assert published.status.upstream_lock.ref == f"{blueprint.replace('.', '/')}/v3.0.0"
@@ -42,7 +44,7 @@ async def test_blueprints_are_cloned_rendered_and_published(api, remotes, tmp_pa
     assert rootsync["spec"]["git"]["repo"].endswith("/edge01.git")
     assert rootsync["spec"]["git"]["secretRef"]["name"] == "edge01-access-token-configsync"
     assert documents(files["edge02"]["cluster.yaml"])[0]["metadata"]["name"] == "edge02"
-    assert documents(files["edge03"]["repo.yaml"])[0]["metadata"]["name"] == "edge03"
+    assert documents(files["edge03"]["sourcerepo.yaml"])[0]["metadata"]["name"] == "edge03"
     deployments = [
         document
         for path, data in files["edge04"].items()
