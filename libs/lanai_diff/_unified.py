@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lanai.engine.v1 import review_pb2
 from lanai.engine.v1.review_pb2 import ChangeType, FileDiff
-from lanai_core.files import WIRE_MODES, SUBMODULE, File
+from lanai_core.files import SUBMODULE, WIRE_MODES, File
 from lanai_diff._align import Change, changes
 
 _CONTEXT = 3

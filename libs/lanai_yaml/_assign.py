@@ -4,57 +4,89 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from lanai_yaml._collections import Map, Seq, to_node
-from lanai_yaml._node import Node
+from lanai_yaml._collections import Map, Seq, check_depth, to_node
+from lanai_yaml._node import PRISTINE, Node
+from lanai_yaml._quoting import reads_as_string
 from lanai_yaml._scalar import Scalar
+from lanai_yaml._typing import same
 
 
 def assign(node: Node, value: Any) -> Node:
-    new = to_node(value)
-    root = node
-    while root._parent is not None:
-        root = root._parent
-    linked = bool(root._origin and root._origin.source.linked) or bool(
-        node._origin and node._origin.source.linked
-    )
-    # The value may be part of the tree that is about to change.
-    new = new.copy() if new is value else new
-    node = _assign(node, new)
+    old = node.plain()
+    if not isinstance(value, Node) and _same(old, value):
+        return node
+    # A node may be part of the tree that is about to change.
+    model = value.copy() if isinstance(value, Node) else None if _is_plain(value) else to_node(value)
+    new = model.plain() if model else value
+    node = _assign(node, old, new, model)
     # An alias that was right may have followed its anchor since.
-    while linked and not node.equals(new):
-        node = _assign(node, new)
+    while _has_aliases(node) and not same(old := node.plain(), new):
+        node = _assign(node, old, new, model)
     return node
 
 
-def _assign(node: Node, new: Node) -> Node:
-    if type(node) is not type(new):
+def _same(old: Any, new: Any) -> bool:
+    # `==` finds most differences far sooner.
+    return bool(old == new) and same(old, new)
+
+
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether data is just as `Node.plain` would give it, with no nodes, tuples or odd keys."""
+    if type(value) is dict:
+        check_depth(depth)
+        return all(type(key) is str and _is_plain(item, depth + 1) for key, item in value.items())
+    if type(value) is list:
+        check_depth(depth)
+        return all(_is_plain(item, depth + 1) for item in value)
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def _has_aliases(node: Node) -> bool:
+    return bool(node._origin and node._origin.source.linked) or bool(
+        node._parent and _has_aliases(node._parent)
+    )
+
+
+def _assign(node: Node, old: Any, new: Any, model: Node | None) -> Node:
+    """`old` is the node's value, and `model` the new value's node if it has one."""
+    if node._state != PRISTINE and _has_aliases(node):
+        # It may have followed an anchor since `old` was read.
+        old = node.plain()
+    kind = Map if isinstance(new, dict) else Seq if isinstance(new, list) else Scalar
+    if not isinstance(node, kind):
         if node._parent is not None:
-            return node.replace_with(new)
-        new._take_seat(node)
-        return new
-    if new._seat is not None or new._comment or new._head:
-        node.comment = new.comment or node.comment
-        node.head_comment = new.head_comment or node.head_comment
-    if isinstance(node, Scalar) and isinstance(new, Scalar):
-        if not node.equals(new):
-            # A number keeps its spelling, unless the old node's tag would make it something else.
-            if new.tag != "str":
-                node.set_raw(new.text, style="")
-            node.set(new.plain())
-    elif isinstance(node, Map) and isinstance(new, Map):
-        for key in node:
+            return node.replace_with(model or new)
+        root = model or to_node(new)
+        root._take_seat(node)
+        return root
+    if model:
+        node.comment = model.comment or node.comment
+        node.head_comment = model.head_comment or node.head_comment
+    if (model is None or (model._state == PRISTINE and not model._holds("#"))) and _same(old, new):
+        return node
+    if isinstance(node, Map):
+        for key in old:
             if key not in new:
                 node.pop(key)
-        for key, child in new.items():
-            old = node.get(key)
-            node.set(key, child) if old is None else _assign(old, child)
-    elif isinstance(node, Seq) and isinstance(new, Seq):
-        items = list(new)
-        pairs = zip(_pair(list(node), items), items, strict=True)
-        node.replace([item if old is None else _assign(old, item) for old, item in pairs])
+        for key, value in new.items():
+            below = model and model.lookup(key)
+            _assign(node[key], old[key], value, below) if key in old else node.set(key, below or value)
+    elif isinstance(node, Seq):
+        items = []
+        for place, (partner, value) in enumerate(zip(_pair(old, new), new, strict=True)):
+            below = model and model.lookup(place)
+            items.append(
+                below or value if partner is None else _assign(node[partner], old[partner], value, below)
+            )
+        node.replace(items)
+    elif isinstance(node, Scalar) and not same(old, new):
+        # 0x10 keeps its spelling, and a plain `on` stays a boolean to Kubernetes.
+        if isinstance(model, Scalar) and not model.style and not reads_as_string(model.text):
+            node.set_raw(model.text, style="")
+        node.set(new)
     return node
 
 
@@ -68,26 +100,35 @@ def copy_comments(source: Node, target: Node) -> None:
             if old := source.get(key):
                 copy_comments(old, child)
     elif isinstance(source, Seq) and isinstance(target, Seq):
-        for old, child in zip(_pair(list(source), list(target)), target, strict=True):
-            if old:
-                copy_comments(old, child)
+        for partner, child in zip(_pair(source.plain(), target.plain()), target, strict=True):
+            if partner is not None:
+                copy_comments(source[partner], child)
 
 
 def fingerprint(node: Node) -> str:
-    return json.dumps(node.plain(), sort_keys=True)
+    return _by_value(node.plain())
 
 
-def _by_name(node: Node) -> str:
-    return node.text_at("name")
+def _by_value(item: Any) -> str:
+    return json.dumps(item, sort_keys=True)
 
 
-def _pair(old: Sequence[Node], new: Sequence[Node]) -> list[Node | None]:
+def _by_name(item: Any) -> str:
+    return _by_value(item["name"]) if isinstance(item, dict) and "name" in item else ""
+
+
+def _pair(old: list[Any], new: list[Any]) -> list[int | None]:
     """For each new item, the old one that it continues: an equal one, a namesake, or one in its place."""
     if len(old) == len(new) == 1:
-        return [old[0]]
+        return [0]
     partners: list[int | None] = [None] * len(new)
     free = dict.fromkeys(range(len(old)))
-    identities: tuple[Callable[[Node], str], ...] = (fingerprint, _by_name)
+    # First what has not moved, so that of equal items each keeps its own comments.
+    for place in range(len(new) if len(old) == len(new) else 0):
+        if _same(old[place], new[place]):
+            del free[place]
+            partners[place] = place
+    identities: tuple[Callable[[Any], str], ...] = (_by_value, _by_name)
     for identify in identities:
         waiting: dict[str, deque[int]] = defaultdict(deque)
         for position in free:
@@ -104,4 +145,4 @@ def _pair(old: Sequence[Node], new: Sequence[Node]) -> list[Node | None]:
             partner = partners[place] = following
         if partner is not None:
             following = partner + 1
-    return [None if partner is None else old[partner] for partner in partners]
+    return partners

@@ -9,98 +9,24 @@ from yaml import MappingNode, ScalarNode, SequenceNode
 
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
+from lanai_yaml._branch import Branch
 from lanai_yaml._node import LINKED, PRISTINE, Node, Seat, Step
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import AliasNode, Raw, Source, anchored, is_merge
 from lanai_yaml._typing import spell
 
 
-class Collection(Node):
-    # None until the raw node's children are wrapped.
-    _children: list[Node] | None = None
-    # Views of the nodes seen through an alias or a `<<` key, by node.
-    _views: dict[Node, Node] | None = None
-    _flow: bool | None = None
-    _tag = ""
-
-    def __len__(self) -> int:
-        return len(self._visible())
-
-    @property
-    def flow(self) -> bool:
-        if self._target is not None:
-            return bool(self._target.flow)
-        if self._flow is not None:
-            return self._flow
-        if self._raw is None or not self._raw.flow_style:
-            return False
-        # A bare `{}` or `[]` is the only way to write an empty collection, not a choice of style.
-        return bool(self._raw.value) or not len(self) or self._holds("#")
-
-    @flow.setter
-    def flow(self, flow: bool) -> None:
-        if flow != self.flow:
-            self._edit()
-            self._flow = flow
-
-    def _open(self) -> list[Node]:
-        raise NotImplementedError
-
-    def _own_children(self) -> list[Node]:
-        if self._children is None:
-            return [] if self._target is not None else self._open()
-        return self._children
-
-    def _visible(self) -> list[Node]:
-        if self._target is not None:
-            return [self._view(child) for child in self._target._visible()]
-        return self._open() if self._children is None else self._children
-
-    def _view(self, node: Node) -> Node:
-        if self._views is None:
-            self._views = {}
-        if node not in self._views:
-            view = self._views[node] = object.__new__(type(node))
-            view._target, view._parent, view._key, view._position = node, self, node._key, node._position
-        return self._views[node]
-
-    def _keep_view(self, node: Node) -> None:
-        """Gives a child that is about to be edited an entry of its own, if it has none."""
-
-    def _index(self, child: Node) -> int:
-        if self._target is not None:
-            return int(self._target._index(child._target))
-        children = self._own_children()
-        if child._position >= len(children) or children[child._position] is not child:
-            child._position = children.index(child)
-        return child._position
-
-    def _set_children(self, children: list[Node]) -> None:
-        self._children = children
-        for position, child in enumerate(children):
-            child._parent, child._position = self, position
-
+class Collection(Branch):
     def _adopt(self, value: Any) -> Node:
         root: Node = self
         while root._parent is not None:
             root = root._parent
         return _placeable(root.copy() if value is root else value, 0)
 
-    def _insert(self, index: int, node: Node) -> Node:
-        children = self._own_children()
-        node._parent, node._position = self, min(max(index, 0), len(children))
-        children.insert(index, node)
-        return node
-
-    def _remove(self, child: Node) -> Node:
-        del self._own_children()[self._index(child)]
-        child._parent = child._key = None
-        return child
-
     def _replace(self, old: Node, value: Any) -> Node:
-        if value is old:
+        new = old if value is old else self._adopt(value)
+        if new is old:
             return old
-        new = self._adopt(value)
         self._edit()
         self._keep_view(old)
         new._take_seat(old)
@@ -114,22 +40,6 @@ class Collection(Node):
             old.set(value)
             return old
         return self._replace(old, value)
-
-    def _snapshot(self) -> None:
-        children = self._visible()
-        for child in children:
-            child._snapshot()
-        self._flow, self._views = self._target.flow if children else None, None
-        self._tag = self._target._tag
-        super()._snapshot()
-        self._set_children(children)
-
-    def _clone(self, copies: dict[Node, Node]) -> Self:
-        clone = super()._clone(copies)
-        clone._views = clone._children = None
-        if self._state != PRISTINE and self._children is not None:
-            clone._set_children([child._clone(copies) for child in self._children])
-        return clone
 
 
 class Map(Collection):
@@ -188,9 +98,10 @@ class Map(Collection):
         return [*children[:at], *inherited.values(), *children[at + 1 :]]
 
     def _keep_view(self, node: Node) -> None:
-        if self._views and self._views.get(node._target) is node and node._key is not None:
+        key = node._key or ""
+        if self._views and key not in self._by_key and self.get(key) is node:
             del self._views[node._target]
-            self._by_key[node._key] = self._insert(len(self._own_children()), node)
+            self._by_key[key] = self._insert(len(self._own_children()), node)
             self._touch()
 
     def _flatten(self) -> None:

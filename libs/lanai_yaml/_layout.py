@@ -6,14 +6,13 @@ Writing every piece of a collection in order gives its text back, byte for byte.
 from __future__ import annotations
 
 import re
-from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 from lanai_yaml._quoting import BLOCK_STYLES
-from lanai_yaml._source import AliasNode, Raw, Source, is_empty, is_merge
+from lanai_yaml._source import Raw, Source, is_empty, is_merge
 
 BREAKS = "\r\n\x85\u2028\u2029"
 _BREAK = rf"(?:\r\n|[{BREAKS}])"
@@ -23,6 +22,7 @@ _PROPERTY = rf"(?:&[\w-]++|!<[^>]*+>|![^ \t{BREAKS}]*+)"
 
 _SKIP = re.compile(_SPACE)
 _TAIL = re.compile(rf"([ \t]*+(?:{_COMMENT})?)({_BREAK}?)")
+_KEY_TAIL = re.compile(rf":([ \t]*+(?:{_COMMENT})?){_BREAK}")
 _FLOW_TAIL = re.compile(rf"(?:[ \t]*+{_COMMENT})?")
 _TRIVIA = re.compile(rf"(?:[ \t]*+(?:{_COMMENT})?{_BREAK})*+")
 _PROPERTIES = re.compile(rf"(?:{_PROPERTY}(?:{_SPACE}{_PROPERTY})?)?")
@@ -90,13 +90,6 @@ class BlockScalar(NamedTuple):
     end: int
     indent: int
     keep: bool
-
-
-class Habit(NamedTuple):
-    """How far a text indents a map and a list under a key, if it has any."""
-
-    map_step: int | None = None
-    seq_step: int | None = None
 
 
 def match_end(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -242,6 +235,30 @@ def _cut_tail(text: str, slot: Slot, position: int) -> int:
     return match.end()
 
 
+def simple_tail(source: Source, collection: Raw | None, position: int) -> str | None:
+    """The tail of a block entry in one of the usual forms, or else None."""
+    if collection is None:
+        root = source.roots[position]
+        return "" if not root.start_mark.index and is_block(root) and not properties(source, root) else None
+    if collection.flow_style:
+        return None
+    text, value = source.text, collection.value[position]
+    key, value = value if type(value) is tuple else (None, value)
+    if type(value) is ScalarNode:
+        if value.style in BLOCK_STYLES or not value.value:
+            return None
+    elif is_block(value):
+        start = value.start_mark.index
+        if text[start] in "&!":
+            return None
+        if key is None:
+            return "" if text[max(start - 2, 0) : start] == "- " else None
+        match = _KEY_TAIL.match(text, key.end_mark.index)
+        return match and match[1]
+    match = _TAIL.match(text, value.end_mark.index)
+    return match and match[1]
+
+
 def _share_trivia(trivia: str, previous: Slot | None, slot: Slot) -> None:
     lines = trivia.splitlines(keepends=True)
     foot = 0
@@ -360,21 +377,3 @@ def layout(source: Source, raw: Raw | None) -> Layout:
         )
         source.layouts[id(raw)] = found
     return found
-
-
-def habit(source: Source) -> Habit:
-    if source.habit is None:
-        steps: dict[type, int] = {}
-        queue = deque(root for root in source.roots if is_block(root))
-        while queue and len(steps) < 2:
-            raw = queue.popleft()
-            if type(raw) is SequenceNode:
-                queue.extend(filter(is_block, raw.value))
-                continue
-            for _, value in raw.value:
-                if type(value) not in (ScalarNode, AliasNode) and not value.flow_style:
-                    queue.append(value)
-                    if type(value) not in steps:
-                        steps[type(value)] = opening(source, value).column - opening(source, raw).column
-        source.habit = Habit(steps.get(MappingNode), steps.get(SequenceNode))
-    return source.habit

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from yaml import MappingNode
 
 from lanai_core.errors import LanaiError, Reason
-from lanai_yaml._layout import Slot, layout
+from lanai_yaml._layout import Slot, layout, simple_tail
 from lanai_yaml._source import Raw, Source
 from lanai_yaml._typing import same
 
 if TYPE_CHECKING:
-    from lanai_yaml._collections import Collection, Map, Seq
+    from lanai_yaml._branch import Branch
+    from lanai_yaml._collections import Map, Seq
     from lanai_yaml._scalar import Scalar
 
 Step = str | int
@@ -26,20 +27,34 @@ PRISTINE, LINKED, EDITED = range(3)
 _NOT_IN_COMMENT = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]+")
 
 
-class Seat(NamedTuple):
+class Seat:
     """An entry of a collection in a source. The collection is None for a document."""
 
-    source: Source
-    collection: Raw | None
-    position: int
+    __slots__ = ("_slot", "collection", "position", "source")
+
+    def __init__(self, source: Source, collection: Raw | None, position: int) -> None:
+        self.source = source
+        self.collection: Raw = collection
+        self.position = position
+        self._slot: Slot | None = None
 
     @property
     def slot(self) -> Slot:
-        return layout(self.source, self.collection).slots[self.position]
+        if self._slot is None:
+            self._slot = layout(self.source, self.collection).slots[self.position]
+        return self._slot
+
+    @property
+    def tail(self) -> str:
+        """The slot's tail, without the cost of cutting the whole collection if that can be spared."""
+        found = None if self._slot else simple_tail(self.source, self.collection, self.position)
+        return self.slot.tail if found is None else found
 
 
 def comment_text(written: str) -> str:
     """The text of the comments in some lines."""
+    if "#" not in written:
+        return ""
     lines = (line.partition("#") for line in written.splitlines())
     return "\n".join(text.removeprefix(" ").rstrip() for _, mark, text in lines if mark)
 
@@ -54,7 +69,7 @@ class Node:
     _origin: Seat | None = None
     _seat: Seat | None = None
     _state = EDITED
-    _parent: Collection | None = None
+    _parent: Branch | None = None
     _key: str | None = None
     # Where it was last seen among its siblings.
     _position = 0
@@ -104,7 +119,7 @@ class Node:
         """The line, from 1, of the node's key or else of the node, in the text that it was parsed from."""
         if self._origin is None:
             return 0 if self._target is None else self._parent.line if self._parent else self._target.line
-        _, collection, position = self._origin
+        collection, position = self._origin.collection, self._origin.position
         if type(collection) is MappingNode:
             return int(collection.value[position][0].start_mark.line) + 1
         raw = (collection.value if collection else self._origin.source.roots)[position]
@@ -170,7 +185,7 @@ class Node:
     def comment(self) -> str:
         if self._comment is not None:
             return self._comment
-        return comment_text(self._seat.slot.tail) if self._seat else ""
+        return comment_text(self._seat.tail) if self._seat else ""
 
     @comment.setter
     def comment(self, text: str) -> None:

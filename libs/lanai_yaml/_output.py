@@ -40,6 +40,8 @@ class Output:
         self._block: tuple[int, bool] | None = None
         # Whether that scalar's value includes the last line break.
         self._break_matters = False
+        # Spaces that ended the source after it, and are harmless only if nothing follows.
+        self._last_spaces = ""
         # A block scalar that ended its source without a line break: the part that is its header, and the
         # header that keeps its value the same if a break must follow.
         self._unterminated: list[tuple[int, str]] = []
@@ -89,10 +91,12 @@ class Output:
                 blank = line.rstrip(BREAKS)
                 safe = not blank.strip(" ") and len(blank) <= indent
                 self.parts += filter(None, [line if safe else content])
+            elif not content and len(line) <= indent:
+                self._last_spaces = line
 
     def after_block_scalar(self, indent: int, keep: bool, break_matters: bool) -> None:
         self.end_line()
-        self._block, self._break_matters = (indent, keep), break_matters
+        self._block, self._break_matters, self._last_spaces = (indent, keep), break_matters, ""
         if self._unterminated_end is None:
             self._unterminated_end = len(self.parts)
 
@@ -110,4 +114,4 @@ class Output:
                 self._unterminated.pop()
         for position, header in self._unterminated:
             self.parts[position] = header
-        return "".join(self.parts)
+        return "".join(self.parts) + (self._last_spaces if self._block else "")

@@ -12,6 +12,7 @@ class Scalar(Node):
     _text = ""
     _style = ""
     _tag = ""
+    _inherited_style = ""
 
     def __init__(self, value: Value = None) -> None:
         if isinstance(value, str):
@@ -77,8 +78,8 @@ class Scalar(Node):
             self._write(text, style_for(text, self._usual_style() if style is None else style))
 
     def _usual_style(self) -> str:
-        # Quotes that an earlier value forced are not the author's choice.
-        return self._style if self._raw is None else str(self._raw.style)
+        """The author's choice, which the quotes that an earlier value forced are not."""
+        return self._inherited_style if self._raw is None else str(self._raw.style)
 
     def _write(self, text: str, style: str) -> None:
         self._text, self._style = text, style
@@ -88,4 +89,5 @@ class Scalar(Node):
     def _snapshot(self) -> None:
         holder = self._holder()
         self._text, self._style, self._tag = holder._text, holder._style, holder._tag
+        self._inherited_style = holder._usual_style()
         super()._snapshot()

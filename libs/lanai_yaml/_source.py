@@ -16,7 +16,8 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_yaml._typing import NUMBER_START, STANDARD, WORDS, resolve
 
 if TYPE_CHECKING:
-    from lanai_yaml._layout import Habit, Layout
+    from lanai_yaml._habit import Habit
+    from lanai_yaml._layout import Layout
     from lanai_yaml._node import Node
 
 # One of PyYAML's nodes, or an AliasNode. Their fields are untyped.
@@ -24,6 +25,8 @@ Raw = Any
 
 BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n?|\n")
+# Towards the limit on aliases, a long string counts as one node for every so many characters.
+_NODE_CHARACTERS = 100
 _MAYBE_ANCHOR = re.compile(r"&(?<![^\s\[{,:?]&)[\w-]")
 
 
@@ -84,7 +87,7 @@ class Source:
                 return self._compose_events(parser)
             return [parser.get_node() for _ in iter(parser.check_node, False)]
         except yaml.MarkedYAMLError as error:
-            raise self._syntax_error(error, encoded) from None
+            raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
             line = encoded.count(b"\n", 0, error.position) + 1
             raise self.error(f"invalid YAML: {error.reason}", line) from None
@@ -92,15 +95,15 @@ class Source:
             if collecting:
                 gc.enable()
 
-    def _syntax_error(self, error: yaml.MarkedYAMLError, encoded: bytes) -> LanaiError:
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> LanaiError:
+        mark, context = error.problem_mark, error.context_mark
         try:
             # libyaml has a depth limit of its own, which it reports as bad syntax. Ours comes sooner.
-            self._compose_events(_Parser(encoded))
+            self._compose_events(_Parser(BOM + self.text[: mark.index if mark else 0]))
         except LanaiError as earlier:
             return earlier
         except yaml.YAMLError:
             pass
-        mark, context = error.problem_mark, error.context_mark
         message = f"invalid YAML: {error.problem}"
         if error.context and context:
             message += f" ({error.context} at line {context.line + 1})"
@@ -137,6 +140,7 @@ class Source:
             node: Raw
             if isinstance(event, yaml.ScalarEvent):
                 node = ScalarNode(tag, event.value, *marks, event.style)
+                size += len(event.value) // _NODE_CHARACTERS
             else:
                 kind = MappingNode if isinstance(event, yaml.MappingStartEvent) else SequenceNode
                 node = kind(tag, [], *marks, event.flow_style)

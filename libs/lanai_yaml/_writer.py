@@ -5,7 +5,8 @@ from __future__ import annotations
 from lanai_yaml import _layout as cut
 from lanai_yaml._collections import Collection, Map, check_depth
 from lanai_yaml._flow import FlowWriter
-from lanai_yaml._layout import BELOW, COMPACT, FLOW, INLINE, ITEM, KEY, ROOT, Habit
+from lanai_yaml._habit import Habit, habit
+from lanai_yaml._layout import BELOW, COMPACT, FLOW, INLINE, ITEM, KEY, ROOT
 from lanai_yaml._node import EDITED, PRISTINE, Node, comment_text
 from lanai_yaml._output import Output, comment_lines
 from lanai_yaml._quoting import BLOCK_STYLES, block, inline, style_for
@@ -73,13 +74,13 @@ class Writer:
         out.write(slot.tail + slot.eol + slot.foot if slot else "")
 
     def _habit(self) -> Habit:
-        return cut.habit(self.source) if self.source else Habit()
+        return habit(self.source) if self.source else Habit()
 
     def _at_ease(self, source: Source) -> bool:
         """Whether text from a source is indented as this document is."""
         if source is self.source:
             return True
-        pairs = zip(self._habit(), cut.habit(source), strict=True)
+        pairs = zip(self._habit(), habit(source), strict=True)
         return all(ours is None or theirs is None or ours == theirs for ours, theirs in pairs)
 
     def _head(self, node: Node, kind: str, column: int) -> None:
@@ -240,8 +241,8 @@ class Writer:
                 return BELOW, slot.step
         if kind != KEY:
             return shape, 0 if kind == ROOT else _DEFAULT_STEP
-        habit = self._habit()
-        return BELOW, (habit.map_step or _DEFAULT_STEP) if is_map else (habit.seq_step or 0)
+        map_step, seq_step = self._habit()
+        return BELOW, (map_step or _DEFAULT_STEP) if is_map else (seq_step or 0)
 
     def _has_top_lines(self, node: Collection) -> bool:
         """Whether anything comes between a dash and the collection's first entry."""

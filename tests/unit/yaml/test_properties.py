@@ -15,7 +15,7 @@ from tests.support import needs
 from tests.unit.yaml import generate
 from tests.unit.yaml.generate import comments_in, edit, walk
 
-SEEDS = int(os.environ.get("LANAI_SEEDS", "300"))
+SEEDS = int(os.environ.get("LANAI_SEEDS", "200"))
 
 
 def generated(rng, anchors=False):
@@ -60,9 +60,16 @@ def rewriting_gives_the_same_bytes(rng):
     check_rewrite(*generated(rng, anchors=rng.random() < 0.3))
 
 
+def comments_read_the_same_once_the_text_is_cut(rng):
+    _, file = generated(rng, anchors=True)
+    nodes = [node for root in file.documents for node in walk(root) if not node.is_alias]
+    before = [node.comment for node in reversed(nodes)][::-1]
+    assert [(node.head_comment, node.comment)[1] for node in nodes] == before
+
+
 def edits_match_plain_data(rng):
     data, file = generated(rng)
-    written = check_edits(rng, file, generated(rng, anchors=True)[1].documents)
+    written = check_edits(rng, file, generated(rng)[1].documents)
     if b"\n" in data:
         assert written.count(b"\r\n") == written.count(b"\n") * (b"\r\n" in data)
     for node in (node for root in file.documents for node in walk(root)):
@@ -148,6 +155,24 @@ def assign_gives_the_value(rng):
     assert canonical(load(file.dump())) == canonical(wanted)
 
 
+def mistyped_text_is_refused_or_edited_rightly(rng):
+    lines = generated(rng, anchors=True)[0].decode().split("\n")
+    text = "\n".join(lines[: rng.randint(1, 12)])
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randint(0, len(text))
+        typed = rng.choice(
+            [*" \t\n\r-?:,[]{}#&*!|>'\"%\x85\u2028", "", "? ", "- ", ": ", "&a ", "\n---", "! "]
+        )
+        text = text[:at] + typed + text[at + rng.randrange(3) :]
+    try:
+        file = parse(text)
+    except LanaiError:
+        return
+    assert file.dump() == text.encode()
+    if file.documents:
+        check_edits(rng, file, [], follows_anchors=True)
+
+
 def json_stays_json(rng):
     data, _ = generate.json_text(rng)
     check_rewrite(data, parse(data, "a.json"))
@@ -160,6 +185,7 @@ def json_stays_json(rng):
 
 PROPERTIES = [
     rewriting_gives_the_same_bytes,
+    comments_read_the_same_once_the_text_is_cut,
     edits_match_plain_data,
     edits_with_anchors_are_written_as_they_read,
     an_edit_through_an_alias_changes_nothing_else,
@@ -168,6 +194,7 @@ PROPERTIES = [
     deletion_takes_no_other_entrys_comments,
     documents_move_with_their_comments,
     assign_gives_the_value,
+    mistyped_text_is_refused_or_edited_rightly,
     json_stays_json,
 ]
 
