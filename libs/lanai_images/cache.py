@@ -6,6 +6,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+# Of their own, so that slow registries hold up nothing else in the process.
+_THREADS = ThreadPoolExecutor(16, "registry")
 
 
 @dataclass
@@ -70,7 +73,7 @@ class Images:
                 return ask(repository, entry.value)
 
         try:
-            entry.value = await asyncio.to_thread(blocking)
+            entry.value = await asyncio.get_running_loop().run_in_executor(_THREADS, blocking)
         except LanaiError as error:
             if entry.value is None or error.reason is not Reason.REMOTE_UNREACHABLE:
                 entry.value = None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
+import os
 import platform
 import re
 import ssl
@@ -15,6 +17,7 @@ import requests
 from oras.auth import get_auth_backend
 from oras.provider import Registry
 from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
 
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
@@ -82,17 +85,26 @@ class _Transport(HTTPAdapter):
 
     def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*args, **kwargs)
-        if self._access.ca_file and host["scheme"] == "https":
-            context = ssl.create_default_context()
-            context.load_verify_locations(self._access.ca_file)
-            pool["ssl_context"] = context
+        if host["scheme"] == "https":
+            pool["ssl_context"] = self._trust
         return host, pool
+
+    @functools.cached_property
+    def _trust(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        if path := self._access.ca_file:
+            try:
+                context.load_verify_locations(os.path.expanduser(path))
+            except OSError as error:
+                raise OSError(f"cannot load the CA file {path}: {error}") from None
+        return context
 
     def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
         scheme, _, host, *_ = str(request.url).split("/")
         if scheme == "http:" and host not in self._access.plain_http:
             raise ValueError(f"it sent us to {host} without TLS")
-        response = super().send(request, *args, **{**kwargs, "timeout": self._access.timeout_seconds})
+        kwargs |= {"timeout": self._access.timeout_seconds, "proxies": get_environ_proxies(str(request.url))}
+        response = super().send(request, *args, **kwargs)
         body = bytearray()
         for chunk in response.iter_content(64 * 1024):
             body += chunk
@@ -107,6 +119,8 @@ class Repository:
     def __init__(self, access: RegistryAccess, reference: Reference) -> None:
         self._access, self._reference = access, reference
         self._client = Registry(insecure=reference.registry in access.plain_http)
+        # Else ~/.netrc's default login would go to whatever registry a package names.
+        self._client.session.trust_env = False
         for scheme in ("http://", "https://"):
             self._client.session.mount(scheme, _Transport(access))
         host = "registry-1.docker.io" if reference.registry == DOCKER_HUB else reference.registry
@@ -117,12 +131,14 @@ class Repository:
         self._client.session.close()
 
     def image(self, known: Image | None) -> Image:
-        """Takes one request if the image is still the `known` one."""
+        """Only asks for the digest if the image is still the `known` one: registries ration the rest."""
         wanted = self._reference.digest or self._reference.tag or "latest"
+        if known:
+            headers = self._get(f"{self._url}manifests/{wanted}", "HEAD").headers
+            if headers.get("Docker-Content-Digest") == known.digest:
+                return known
         data = self._fetch("manifests", wanted)
         digest = self._reference.digest or f"sha256:{hashlib.sha256(data).hexdigest()}"
-        if known and known.digest == digest:
-            return known
         manifest = self._decode(data, _Manifest)
         if linux := [one for one in manifest.manifests if one.platform.os == "linux"]:
             chosen = max(linux, key=lambda one: one.platform.architecture == _ARCHITECTURE)
@@ -161,12 +177,12 @@ class Repository:
             raise self._error(f"what the registry sent does not match {key}")
         return data
 
-    def _get(self, url: str) -> requests.Response:
+    def _get(self, url: str, method: str = "GET") -> requests.Response:
         # Not Registry.do_request: it sleeps and retries for two minutes before it reports any failure.
         try:
-            response: requests.Response = self._client.session.get(url, headers=self._headers)
+            response: requests.Response = self._client.session.request(method, url, headers=self._headers)
             if response.status_code == 401 and not response.history and self._log_in(response):
-                response = self._client.session.get(url, headers=self._headers)
+                response = self._client.session.request(method, url, headers=self._headers)
         except requests.exceptions.SSLError as error:
             hint = "Name its CA in registries.ca_file, or the registry in registries.plain_http."
             raise self._error(f"TLS failed: {_root_cause(error)}", hint) from None

@@ -82,8 +82,9 @@ class Mirror:
                 if version := version or await self._copy():
                     version = await self._watch(version)
                     pause = 0.1
-            except KubeError as error:
-                if error.status != 410:
+            except Exception as error:
+                # Whatever went wrong, a mirror that stopped would be stale for ever. 410 is routine.
+                if not (isinstance(error, KubeError) and error.status == 410):
                     log.warning("watching %s: %s", self._kind.plural, error)
                 version = ""
             await asyncio.sleep(pause * random.uniform(0.5, 1))

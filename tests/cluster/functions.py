@@ -100,11 +100,11 @@ async def soon(probe, what):
     return await asyncio.to_thread(until, probe, what)
 
 
-def processes(marker):
-    """The ids of the node's processes whose last argument is the marker."""
+def processes(*command):
+    """The ids of the node's processes that have this command line."""
     found = []
     for entry in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
-            if entry.read_bytes().endswith(f"\0{marker}\0".encode()):
+            if entry.read_bytes().decode(errors="replace").split("\0")[:-1] == list(command):
                 found.append(int(entry.parent.name))
     return found

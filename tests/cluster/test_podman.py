@@ -38,9 +38,11 @@ async def test_a_private_image_runs_with_no_network_and_no_privileges(prepared, 
 
 async def test_a_cancelled_call_leaves_no_container(prepared, chain):
     call = asyncio.create_task(chain.run(prepared.push("slow:v1"), "", b"shell sleep 4242"))
-    await soon(lambda: processes("4242"), "the function")
+    await soon(lambda: processes("sleep", "4242"), "the function")
     call.cancel()
-    await soon(lambda: not processes("4242") and not run("podman", "ps", "--all", "--quiet"), "its removal")
+    await soon(
+        lambda: not processes("sleep", "4242") and not run("podman", "ps", "--all", "--quiet"), "its removal"
+    )
 
 
 async def test_what_cannot_be_pulled_fails_with_the_cause(cluster, chain):

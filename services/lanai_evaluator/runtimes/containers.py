@@ -78,9 +78,11 @@ class Containers:
         known = (engine, image) in self._present
         await self._have(engine, access, image)
         name = f"lanai-fn-{secrets.token_hex(8)}"
+        # podman can end a container even if Lanai is killed first.
+        backstop = [f"--timeout={2 * limits.FUNCTION_SECONDS}"] if engine == "podman" else []
         async with self._turns:
             try:
-                command = [engine, "run", f"--name={name}", *_SANDBOX, str(image)]
+                command = [engine, "run", f"--name={name}", *_SANDBOX, *backstop, str(image)]
                 ran = await process.run(command, stdin, name=str(reference))
             except BaseException:
                 # Killing the client leaves its container running.
@@ -137,7 +139,7 @@ def _podman_flags(access: RegistryAccess, image: Reference, certificates: str) -
     """docker has no such flags: its daemon holds these settings."""
     flags = [f"--authfile={access.config_path}"] if access.docker_config else []
     if access.ca_file:
-        os.symlink(os.path.abspath(access.ca_file), os.path.join(certificates, "ca.crt"))
+        os.symlink(os.path.abspath(os.path.expanduser(access.ca_file)), os.path.join(certificates, "ca.crt"))
         flags.append(f"--cert-dir={certificates}")
     if image.registry in access.plain_http:
         flags.append("--tls-verify=false")

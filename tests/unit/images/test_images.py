@@ -23,7 +23,7 @@ class Registry(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
-        self.documents, self.headers, self.served = {}, {}, []
+        self.documents, self.headers, self.served, self.logins = {}, {}, [], set()
         self.private = self.down = False
 
     def put(self, kind, document, *tags):
@@ -39,6 +39,7 @@ class Registry(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         registry, given = self.server, self.headers.get("Authorization")
+        registry.logins.add(given)
         if registry.down:
             self.answer(503)
         elif self.path.startswith("/token?"):
@@ -50,16 +51,19 @@ class Handler(BaseHTTPRequestHandler):
             )
             self.answer(401, headers={"WWW-Authenticate": challenge})
         else:
-            registry.served.append(self.path)
-            found = registry.documents.get(self.path)
-            self.answer(200 if found else 404, found or b"", registry.headers.get(self.path))
+            registry.served.append(f"{self.command} {self.path.split('/')[4]}")
+            found = registry.documents.get(self.path, b"")
+            digest = {"Docker-Content-Digest": f"sha256:{hashlib.sha256(found).hexdigest()}"}
+            self.answer(200 if found else 404, found, registry.headers.get(self.path, digest))
+
+    do_HEAD = do_GET
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body if self.command == "GET" else b"")
 
     def log_message(self, *_):
         pass
@@ -97,7 +101,7 @@ async def test_callers_share_one_lookup_and_a_moved_tag_is_noticed(registry):
     assert {(one.digest, one.command) for one in found} == {(first, ("/fn", "--flag"))}
     registry.now += 31
     await registry.image(":v1")
-    assert [path.split("/")[4] for path in registry.served] == ["manifests", "blobs", "manifests"]
+    assert registry.served == ["GET manifests", "GET blobs", "HEAD manifests"]
 
     second = registry.push("v1", Entrypoint=None, Cmd=["/new"])
     assert (await registry.image(":v1")).digest == first
@@ -153,6 +157,13 @@ async def test_credentials_are_exchanged_for_a_token(registry, tmp_path):
     assert (await registry.image(":v1")).digest == digest
 
 
+async def test_a_netrc_login_is_not_sent(registry, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login someone password secret")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    digest = registry.push("v1", Cmd=["/fn"])
+    assert (await registry.image(":v1")).digest == digest and registry.logins == {None, "Bearer t"}
+
+
 def test_a_credential_helper_is_asked(tmp_path, monkeypatch):
     helper = tmp_path / "docker-credential-test"
     helper.write_text('#!/bin/sh\nread host; echo "{\\"Username\\": \\"u\\", \\"Secret\\": \\"$host\\"}"\n')
@@ -187,6 +198,8 @@ async def test_plain_http_needs_the_setting_and_a_closed_port_fails_at_once(regi
     reference = parse(f"{registry.host}/team/fn:v1")
     with refused(Reason.FUNCTION_UNAVAILABLE, "TLS failed"):
         await Images(RegistryAccess()).image(reference)
+    with refused(Reason.FUNCTION_UNAVAILABLE, "cannot load the CA file /absent"):
+        await Images(RegistryAccess(ca_file="/absent")).image(reference)
     registry.shutdown()
     registry.server_close()
     with refused(Reason.REMOTE_UNREACHABLE, "Connection refused"):
