@@ -26,7 +26,8 @@ def follow(
     """Returns the exit code: 1 if any item failed. An interrupted call still gets its summary."""
     results: list[ItemResult] = []
     dry_run = client.options["dry_run"]
-    quiet = sys.stderr.isatty() and sys.stdout.isatty() and not dry_run
+    with_bar = sys.stderr.isatty() and not dry_run
+    quiet = with_bar and sys.stdout.isatty()
 
     def label(item: ItemResult) -> str:
         if item.error.violations:
@@ -49,7 +50,7 @@ def follow(
     try:
         with closing(items):
             if first := next(items, None):
-                hidden = not quiet
+                hidden = not with_bar
                 with click.progressbar(
                     length=first.total, file=sys.stderr, hidden=hidden, show_pos=True
                 ) as bar:

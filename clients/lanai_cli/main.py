@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -46,9 +47,20 @@ def root() -> Group:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs one command, and returns its exit code."""
+    """Runs one command, and returns its exit code. With no `argv`, it has the process to itself."""
+    if argv is not None:
+        return _guarded(list(argv))
+    # Collecting garbage while modules load, and again at exit, would add a third to a short command.
+    if sys.argv[1:2] != ["serve"]:
+        gc.set_threshold(100_000)
+    code = _guarded(sys.argv[1:])
+    gc.freeze()
+    return code
+
+
+def _guarded(argv: list[str]) -> int:
     try:
-        code = _run(list(sys.argv[1:] if argv is None else argv))
+        code = _run(argv)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more as it exits.

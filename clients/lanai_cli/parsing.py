@@ -21,7 +21,17 @@ _LEADING = {
         "--ca-file",
         "--certificate-authority",
     ),
-    *("--timeout", "--request-timeout", "--api-version", "--kubeconfig", "--context", "-o", "--output"),
+    *(
+        "--timeout",
+        "--request-timeout",
+        "--api-version",
+        "--kubeconfig",
+        "--context",
+        "-o",
+        "--output",
+        "-v",
+        "--v",
+    ),
 }
 # kubectl's values of --dry-run.
 _DRY_RUN = {"server": "true", "client": "true", "none": "false"}

@@ -117,6 +117,8 @@ _CONNECTION_OPTIONS: list[click.Parameter] = [
     click.Option(
         ["--api-version"], type=click.Choice(["v1alpha1", "v1alpha2"]), hidden=True, expose_value=False
     ),
+    click.Option(["-v", "--v"], hidden=True, expose_value=False),
+    click.Option(["--truncate-output"], is_flag=True, hidden=True, expose_value=False),
     click.Option(["--kubeconfig"], hidden=True, expose_value=False, callback=_no_kubeconfig),
     click.Option(["--context"], hidden=True, expose_value=False, callback=_no_kubeconfig),
 ]

@@ -341,7 +341,10 @@ def test_credentials_come_from_files_and_can_be_rotated(lanai, tmp_path):
         host.basic = ("robot", "second")
         commit(host.path("private"), {"a/Kptfile": WEB["Kptfile"].data})
         lanai("repo sync private", code=1)
-        lanai(f"repo update private {login} --require-second-approver=false --description Ours", "second\n")
+        lanai(
+            "repo update private --repo-basic-password-file - --require-second-approver=false --description Ours",
+            "second\n",
+        )
         assert lanai("repo sync --all").out == "private synced\n"
         shown = yaml.safe_load(lanai("repo get private -o yaml").out)
         assert (shown["spec"]["description"], shown["status"]["packageCount"]) == ("Ours", 1)

@@ -123,9 +123,9 @@ def test_a_watch_over_tls_outlives_the_server(tmp_path):
     subprocess.run(
         [needs.program("openssl"), *command.split()], cwd=tmp_path, check=True, capture_output=True
     )
-    arguments = ["--tls-cert", tmp_path / "cert", "--tls-key", tmp_path / "key"]
+    settings = f"tls: {{cert_file: {tmp_path}/cert, key_file: {tmp_path}/key}}"
     with (
-        Server(tmp_path / "server", arguments=arguments) as server,
+        Server(tmp_path / "server", settings=settings) as server,
         Client(server.address, server.token, ca_file=tmp_path / "cert", retries=8) as client,
     ):
         with (

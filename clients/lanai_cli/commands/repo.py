@@ -130,7 +130,7 @@ def get(client: Client, names: tuple[str, ...], selector: str, **values: Any) ->
 @session.command(
     "update",
     """
-    lanai repo update edge-1 --repo-basic-username robot --repo-basic-password-file new-password.txt
+    lanai repo update edge-1 --repo-basic-password-file new-password.txt
     lanai repo update edge-1 --require-second-approver=false --sync-schedule '*/5 * * * *'
     """,
     writes=True,
@@ -142,9 +142,13 @@ def get(client: Client, names: tuple[str, ...], selector: str, **values: Any) ->
 def update(client: Client, name: str, clear_credentials: bool, **values: Any) -> None:
     """Change a repository's settings, or rotate its credentials.
 
-    The credentials given replace all that it has, so give its CA, known hosts and webhook secret again.
+    Whatever is not given stays as it is.
     """
-    credentials = _credentials(values) or (Credentials() if clear_credentials else None)
+    credentials = _credentials(values)
+    if clear_credentials:
+        if credentials:
+            raise click.UsageError("give either credentials or --clear-credentials")
+        credentials = Credentials()
     repository, fields = Repository(), []
     for key, value in values.items():
         if value is not None:
