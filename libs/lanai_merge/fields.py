@@ -40,7 +40,7 @@ class Merger:
     # False if upstream changed no comment, so that what it left equal need not be entered.
     comments: bool = True
     # Local may hold aliases.
-    aliases: bool = True
+    aliases: bool = False
 
     def document(self, original: Node | None, upstream: Node, local: Node, schema: Schema) -> Node:
         # An edit to an anchor reaches its aliases, which a merge without them then puts right.
@@ -63,9 +63,10 @@ class Merger:
             return local if not is_absent(local) else None
         elif upstream is not None and original is None and local is None:
             return self._added(upstream, schema)
+        clash = isinstance(local, Scalar) and _all_differ(original, upstream, local)
         merged = self._value(original, upstream, local, schema)
         if merged is not None and upstream is not None and (self.comments or merged is not local):
-            merge_comments(original, upstream, local, merged)
+            merge_comments(original, upstream, local, merged, clash)
         return merged
 
     def _value(
@@ -87,6 +88,10 @@ class Merger:
             if isinstance(local, Seq) and isinstance(upstream, Seq):
                 return self._plain_list(original, upstream, local)
         if equal(original, upstream) or equal(local, upstream):
+            return local
+        if self.aliases and isinstance(local, Scalar) and isinstance(upstream, Scalar):
+            # In place, as it may carry an anchor.
+            local.set(upstream.plain())
             return local
         return upstream and upstream.copy()
 
@@ -175,12 +180,13 @@ class Merger:
         return local
 
 
-def merge_comments(original: Node | None, upstream: Node, local: Node | None, merged: Node) -> None:
+def merge_comments(
+    original: Node | None, upstream: Node, local: Node | None, merged: Node, clash: bool = False
+) -> None:
     """A comment that was changed locally stays, unless its value lost a clash too."""
     if local is None:
         merged.comment, merged.head_comment = upstream.comment, upstream.head_comment
         return
-    clash = merged is not local and isinstance(merged, Scalar) and not equal(original, local)
     for name in ("comment", "head_comment"):
         old, new, own = (getattr(node, name, "") for node in (original, upstream, local))
         setattr(merged, name, new if old == own or (clash and new and new != old) else own)
@@ -196,6 +202,10 @@ def _set_with_comments(parent: Map, key: str, node: Node) -> None:
     comments = node.comment, node.head_comment
     node = parent.set(key, node)
     node.comment, node.head_comment = comments
+
+
+def _all_differ(original: Node | None, upstream: Node | None, local: Node) -> bool:
+    return not (equal(original, local) or equal(upstream, local) or equal(original, upstream))
 
 
 def _clears(original: Node | None, node: Node | None) -> bool:

@@ -22,7 +22,19 @@ from lanai_merge.identity import is_kptfile
 from lanai_merge.places import Place, Step, Stored, Value, item_key, store
 from lanai_merge.schema import PLAIN, Schema, Schemas
 from lanai_merge.strategies import Merged
-from lanai_merge.trees import Key, Row, Tree, content, holds_resources, is_edited, match, outside, pair, under
+from lanai_merge.trees import (
+    Key,
+    Row,
+    Tree,
+    content,
+    differing,
+    is_edited,
+    match,
+    outside,
+    pair,
+    read_related,
+    under,
+)
 from lanai_yaml import Map, Node, Seq
 
 # Maps whose entries have nothing to do with each other.
@@ -68,6 +80,7 @@ def find(merged: Merged, rendered: Files) -> list[Loss]:
 class _Finder:
     def __init__(self, merged: Merged, rendered: Files) -> None:
         self._merged = merged
+        self._positions: dict[Node, int] = {}
         self._files = [outside(side, merged.disputed) for side in (*merged.sides, rendered)]
         self._trees = [Tree(files) for files in self._files]
         self._schemas = Schemas(itertools.chain(*(tree.schema_sources() for tree in self._trees[2:0:-1])))
@@ -80,22 +93,15 @@ class _Finder:
 
     def files(self) -> Iterator[Loss]:
         original, upstream, local, result = self._files
-        touched = [
-            path
-            for path in {**original, **upstream, **local, **result}
-            if local.get(path) != result.get(path) or original.get(path) != upstream.get(path)
-        ]
-        edited = {path for path in touched if content(local.get(path)) != content(original.get(path))}
-        if not edited:
+        own = differing(original, local)
+        touched = [*differing(local, result), *differing(original, upstream)]
+        at_risk = sorted(set(own).intersection(touched))
+        if not at_risk:
             return
-        structured = {path: None for path in touched if holds_resources(path, self._trees)}
-        for path in edited.difference(structured):
-            yield from self._plain_file(path)
-        nodes = [tree.resources(structured) for tree in self._trees]
-        if not nodes[0].keys() <= nodes[2].keys():
-            rest = [path for path in local if path not in structured and local[path] != original.get(path)]
-            rest = [path for path in rest if holds_resources(path, self._trees)]
-            nodes = [found | tree.resources(rest) for found, tree in zip(nodes, self._trees, strict=True)]
+        structured, nodes = read_related(self._trees, at_risk, [*touched, *own])
+        for path in set(at_risk).difference(structured):
+            if content(local.get(path)) != content(original.get(path)):
+                yield from self._plain_file(path)
         owner = str if self._merged.copied else Package({**original, **upstream, **local}).owner
         in_result = match(nodes[2], nodes[3], owner)
         for row in pair(nodes[0], nodes[1], nodes[2], owner):
@@ -139,21 +145,25 @@ class _Finder:
                 local=None if stands else store(here, found.local),
                 upstream=store(here, theirs),
                 local_stands=stands,
-                position=self._position(row, steps, found),
+                position=self._position(row, found),
             )
             probe = Probe(own, store(own, found.original or found.result), self._is_input(own, local))
             yield Loss(conflict, None if certain else probe, held_back=bool(found.result and not theirs))
 
-    def _position(self, row: Row, steps: tuple[Step, ...], values: _Values) -> int:
+    def _position(self, row: Row, values: _Values) -> int:
         node = values.local or values.upstream
         key, side = (row.local, 2) if values.local else (row.upstream, 1)
-        if node is None or key is None or (values.local and values.result and values.upstream):
+        if node is None or key is None:
             return 0
-        if not steps:
-            return self._trees[side].documents(key.path).index(node)
-        if isinstance(node.parent, Map):
-            return node.parent.keys().index(str(node.key))
-        return int(node.key or 0)
+        if node not in self._positions:
+            parent = node.parent
+            siblings = (
+                parent.values()
+                if isinstance(parent, Map)
+                else parent or self._trees[side].documents(key.path)
+            )
+            self._positions |= {sibling: position for position, sibling in enumerate(siblings)}
+        return self._positions.get(node, 0)
 
     def _is_input(self, place: Place, resource: Node | None) -> bool:
         is_config = bool(resource and resource.text_at("metadata", "annotations", context.LOCAL_CONFIG))

@@ -15,7 +15,7 @@ from lanai_merge.fields import Merger
 from lanai_merge.identity import is_kptfile
 from lanai_merge.order import merge_order
 from lanai_merge.schema import Schemas
-from lanai_merge.trees import Key, Row, Sides, Tree, content, holds_resources, is_edited, pair
+from lanai_merge.trees import Key, Row, Sides, Tree, content, differing, is_edited, pair, read_related
 from lanai_yaml import Node, YamlFile
 
 _COMMENTED_LINE = re.compile(rb"^[^#\n]*#.*", re.MULTILINE)
@@ -53,8 +53,8 @@ class _FileMerge:
 
     def run(self) -> Files:
         original, upstream, local = self._sides
-        changed = [path for path in {**original, **upstream} if original.get(path) != upstream.get(path)]
-        merged = self._merge_resources([path for path in changed if holds_resources(path, self._trees)])
+        changed = differing(original, upstream)
+        merged = self._merge_resources(changed)
         merged |= {path: self._plain_file(path) for path in changed if path not in merged}
         result = dict(local)
         for path, file in merged.items():
@@ -70,17 +70,10 @@ class _FileMerge:
             return local
         return upstream if local is None or content(local) == content(original) else local
 
-    def _merge_resources(self, paths: list[str]) -> dict[str, File | None]:
-        nodes = [tree.resources(paths) for tree in self._trees]
-        if not nodes[0].keys() <= nodes[2].keys():
-            # A resource that is missing locally may have moved to a file that upstream left alone.
-            original, _, local = self._sides
-            known = set(paths)
-            edited = [path for path in local if path not in known and local[path] != original.get(path)]
-            edited = [path for path in edited if holds_resources(path, self._trees)]
-            nodes = [found | tree.resources(edited) for found, tree in zip(nodes, self._trees, strict=True)]
-            paths = paths + edited
-        owner = Package({**self._sides.original, **self._sides.upstream, **self._sides.local}).owner
+    def _merge_resources(self, changed: list[str]) -> dict[str, File | None]:
+        original, upstream, local = self._sides
+        paths, nodes = read_related(self._trees, changed, differing(original, local))
+        owner = Package({**original, **upstream, **local}).owner
         rows = pair(nodes[0], nodes[1], nodes[2], owner)
         placed: dict[str, dict[int, Node]] = defaultdict(dict)
         for number, row in enumerate(rows):
@@ -100,7 +93,8 @@ class _FileMerge:
             return _Placed(row.upstream.path, new.copy()) if new and row.upstream and not old else None
         path = row.local.path
         if not (new and row.upstream):
-            return _Placed(path, own) if not old or path == KPTFILE or is_edited(old, own) else None
+            stays = not old or path == KPTFILE or (self._is_touched(path) and is_edited(old, own))
+            return _Placed(path, own) if stays else None
         merger = self._merger(row)
         if not is_kptfile(path):
             own = merger.document(old, new, own, self._schemas.of(new))
@@ -109,9 +103,12 @@ class _FileMerge:
         else:
             kptfile.merge(merger, old, new, own, take_origin=path != KPTFILE)
         target = row.upstream.path if row.original and row.original.path == path else path
-        if target != path and self._sides.original[path] != self._sides.local[path]:
+        if target != path and self._is_touched(path):
             self._moved_into.add(target)
         return _Placed(target, own)
+
+    def _is_touched(self, path: str) -> bool:
+        return content(self._sides.original.get(path)) != content(self._sides.local.get(path))
 
     def _merger(self, row: Row) -> Merger:
         files = tuple(key.path if key else "" for key in row)
@@ -124,11 +121,11 @@ class _FileMerge:
         return self._mergers[files]
 
     def _file(self, path: str, documents: dict[int, Node], order: list[int]) -> File | None:
-        original, upstream, local = (side.get(path) for side in self._sides)
+        upstream, local = self._sides.upstream.get(path), self._sides.local.get(path)
         merged = [documents[number] for number in order if number in documents]
         theirs = self._trees[1].documents(path)
         same_values = len(merged) == len(theirs) and all(map(Node.equals, merged, theirs))
-        if upstream and same_values and content(original) == content(local) and path not in self._moved_into:
+        if upstream and same_values and not self._is_touched(path) and path not in self._moved_into:
             # Nothing of it is local's, so it takes upstream's layout as well.
             return upstream
         file = self._trees[2].yaml(path) or YamlFile(path)

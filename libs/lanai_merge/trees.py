@@ -100,6 +100,26 @@ def holds_resources(path: str, trees: Sequence[Tree]) -> bool:
     return all(found) and any(file and file.documents for file in found)
 
 
+def read_related(
+    trees: Sequence[Tree], paths: Iterable[str], others: Iterable[str]
+) -> tuple[list[str], list[dict[Key, Node]]]:
+    """Those of the paths that hold resources, and each version's resources in them.
+
+    `others` are read too if a resource is missing from some version, where it may have moved.
+    """
+    read = [path for path in paths if holds_resources(path, trees)]
+    nodes = [tree.resources(read) for tree in trees]
+    if all(found.keys() == nodes[0].keys() for found in nodes):
+        return read, nodes
+    known = set(read)
+    more = [path for path in dict.fromkeys(others) if path not in known and holds_resources(path, trees)]
+    return read + more, [found | tree.resources(more) for found, tree in zip(nodes, trees, strict=True)]
+
+
+def differing(old: Mapping[str, File], new: Mapping[str, File]) -> list[str]:
+    return [path for path in {**old, **new} if old.get(path) != new.get(path)]
+
+
 def match(old: Collection[Key], new: Collection[Key], owner: Callable[[str], str]) -> dict[Key, Key]:
     """Where each old resource is now: in its file, or else moved within its package beyond doubt."""
 

@@ -21,7 +21,7 @@ from lanai_kpt.resource import join
 from lanai_merge import conflicts
 from lanai_merge.strategies import Strategy, Upgrade, mounted
 from lanai_merge.trees import Sides
-from lanai_task import create, kptfile, steps, update
+from lanai_task import create, kptfile, steps, update, values
 from lanai_task.merging import Merging, to_message
 from lanai_task.workbench import Rendered, Workbench, readable
 from lanai_workers.pool import Pool
@@ -74,7 +74,11 @@ class TaskService(TaskCoordinator):
         if steps.customises(revision, request.values):
             reads = readable(files)
             files |= await self._bench.run([reads], steps.customise, reads, revision, request.values)
-        return await self._result(base, await self._bench.render(files))
+        rendered = (await self._bench.render(files)).checked()
+        if request.values.setters:
+            reads = readable(rendered.files)
+            await self._bench.run([reads], values.check_kept, reads, request.values)
+        return await self._result(base, rendered)
 
     async def DoPRMutations(self, request: pb.DoPRMutationsRequest) -> pb.TaskResult:
         base = await self._base(request.content)

@@ -31,6 +31,18 @@ def apply(files: Files, values: Values) -> Files:
     return _with_setters(files, dict(sorted(values.setters.items()))) if values.setters else files
 
 
+def check_kept(rendered: Files, values: Values) -> None:
+    """Refuses a setter that an earlier step of the pipeline has set to something else."""
+    for path, config in _setter_configs(Package(rendered)):
+        for name, value in values.setters.items():
+            if name in config and config.text_at(name) != value:
+                message = f"the pipeline itself sets the setter {name!r}, to {config.text_at(name)!r}"
+                hint = "Give the value that it is taken from instead, such as a context key."
+                raise LanaiError(
+                    Reason.INVALID_REQUEST, message, field="values.setters", file=path, hint=hint
+                )
+
+
 def _with_setters(files: Files, setters: Mapping[str, str]) -> Files:
     package = Package(files)
     configs = list(_setter_configs(package))

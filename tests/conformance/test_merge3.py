@@ -26,5 +26,5 @@ def test_merge3(group, case):
     if group.startswith("kptfile"):
         kptfile.merge(Merger(), *nodes, take_origin=case.get("update_upstream", False))
     else:
-        local.documents[0] = Merger().document(*nodes, Schemas().of(nodes[1]))
+        local.documents[0] = Merger(aliases=True).document(*nodes, Schemas().of(nodes[1]))
     assert_same_package({"a.yaml": File(local.dump())}, {"a.yaml": File(case["expected"].encode())})

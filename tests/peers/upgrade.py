@@ -18,9 +18,11 @@ from pathlib import Path
 
 from lanai.engine.v1 import revision_pb2 as revisions
 from lanai_core.errors import LanaiError
-from lanai_merge import conflict_file, identity
+from lanai_core.files import File
+from lanai_merge import conflict_file, identity, kptfile
 from lanai_merge.trees import Tree
 from lanai_sdk import directory
+from lanai_yaml import parse
 from tests.conformance.compare import comments
 from tests.peers import kpt, nephio
 from tests.peers.render import CATALOG
@@ -65,6 +67,17 @@ def _edited(files, side, own, shared):
     for _ in range(own.randint(1, 5)):
         editor.edit()
     return editor
+
+
+def _standalone(files):
+    """Without the upstreams of its Kptfiles, which kpt would try to fetch."""
+    files = dict(files)
+    for path in filter(identity.is_kptfile, files):
+        file = parse(files[path].data)
+        for key in kptfile.ORIGIN:
+            file.documents[0].pop(key)
+        files[path] = File(file.dump())
+    return files
 
 
 def _publish(repository, versions):
@@ -189,7 +202,7 @@ async def run(peer, packages, arguments):
     async with driver.running() as tasks:
         for number in arguments.only or range(arguments.count):
             name, files = packages[number % len(packages)]
-            case = Case(peer, files, f"{arguments.seed} {number}")
+            case = Case(peer, _standalone(files), f"{arguments.seed} {number}")
             outcome, details, found = (
                 await verdict(tasks, case)
                 if case.ready

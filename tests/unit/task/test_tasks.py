@@ -215,3 +215,26 @@ async def test_a_subpackage_is_cloned_into_a_vacant_directory_only(tasks):
     for directory in ("docs", "parts", "parts/db", "parts/db/inner"):
         error = await refusal(tasks.mutate(done.files, subpackage={"directory": directory, "task": task}))
         assert error.reason is Reason.PACKAGE_OVERLAP
+
+
+async def test_a_setter_that_the_pipeline_overrides_is_refused(tasks):
+    pipeline = (
+        INLINE_SETTERS.replace("size: small", "other: fixed")
+        + "- image: apply-setters:v0.2.0\n  configPath: v.yaml\n"
+    )
+    files = package(
+        {"app.yaml": SIZED, "v.yaml": config_map("v", size="small # kpt-set: ${other}")}, pipeline
+    )
+    error = await refusal(tasks.clone(files, values={"setters": {"size": "large"}}))
+    assert (error.file, error.message) == ("v.yaml", "the pipeline itself sets the setter 'size', to 'fixed'")
+
+
+async def test_compare_leaves_out_the_record_of_conflicts(tasks):
+    old, new = (
+        package({"app.yaml": config_map(a="b")}),
+        package({"app.yaml": config_map(a="c"), ".lanai-conflicts": ""}),
+    )
+    diff = await tasks.service.Compare(
+        pb.CompareRequest(old=await tasks.content(old), new=await tasks.content(new))
+    )
+    assert ([file.path for file in diff.files], diff.resources[0].fields[0].path) == (["app.yaml"], "data.a")

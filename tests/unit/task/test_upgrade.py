@@ -12,6 +12,7 @@ from lanai.engine.v1.review_pb2 import (
     SIDE_UPSTREAM,
 )
 from lanai.task.v1 import task_pb2 as pb
+from lanai_core import limits
 from lanai_core.errors import Reason
 from lanai_core.files import EXECUTABLE, File
 from lanai_merge import conflict_file
@@ -416,3 +417,12 @@ async def test_the_nephio_workload_cluster_has_one_conflict(tasks, tmp_path):
     expected = edited(await site(tasks, dict, v3), "pv-cluster.yaml", "revision: main", "revision: v2.0.1")
     expected = edited(expected, "pv-multus.yaml", "repo: mgmt-staging", "repo: mine # ours")
     assert without(done.files, "Kptfile") == without(expected, "Kptfile")
+
+
+async def test_a_clash_at_the_deepest_level_allowed(tasks):
+    levels = limits.YAML_DEPTH - 2
+    nested = "".join(f"{' ' * depth}k:\n" for depth in range(levels)) + " " * levels + "a: one\n"
+    v1 = package({"deep.yaml": config_map(b="c") + nested})
+    local = await site(tasks, change("deep.yaml", "a: one", "a: mine"), v1)
+    draft = await tasks.upgrade(v1, edited(v1, "deep.yaml", "a: one", "a: up"), local)
+    assert (await tasks.resolve(draft.files, SIDE_LOCAL)).files["deep.yaml"] == local["deep.yaml"]
