@@ -52,7 +52,8 @@ async def test_blueprints_are_cloned_rendered_and_published(api, remotes, tmp_pa
         for document in documents(data)
         if document and document["kind"] == "Deployment"
     ]
-    assert {deployment["metadata"]["namespace"] for deployment in deployments} == {"edge04"}
+    # The blueprint's own `namespace` key stays in the package context, and set-namespace prefers it.
+    assert {deployment["metadata"]["namespace"] for deployment in deployments} == {"free5gc"}
 
     tags = {f"refs/tags/{site}/v1" for site in blueprints}
     assert set(remotes.refs("sites")) == {"refs/heads/main", "refs/notes/lanai", *tags}
