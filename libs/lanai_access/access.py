@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import hmac
-import secrets
 import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from lanai.engine.v1.access_pb2 import Grant, Identity, Role, RoleBinding, Token
-from lanai_access import rules
+from lanai_access import SECRET_PREFIX, new_secret, rules
 from lanai_access.caller import Caller
 from lanai_access.records import BINDINGS, TOKENS, Records, digest
 from lanai_core.errors import LanaiError, Reason, raise_all
@@ -18,12 +17,7 @@ from lanai_registry import Registry
 if TYPE_CHECKING:
     from lanai_access.oidc import Issuers
 
-SECRET_PREFIX = "lanai_"
 ADMINISTRATOR = Caller(Identity(user="admin", grants=[Grant(role=Role.ROLE_ADMINISTRATOR)]))
-
-
-def new_secret() -> str:
-    return SECRET_PREFIX + secrets.token_urlsafe(32)
 
 
 def unauthenticated(message: str) -> LanaiError:

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 
 from lanai.engine.v1.access_pb2 import Grant, Role, RoleBinding, Token
+from lanai_core import syntax
 from lanai_core.errors import LanaiError, Reason
 
 USER_CHARACTERS = 253
 GRANTS = 1000
 
 _TOKEN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,62}")
-_PLACE = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?")
 _USER_RULE = f"1 to {USER_CHARACTERS} printable characters, without '<', '>' or a space at either end"
 
 
@@ -50,8 +50,8 @@ def _grant_faults(grant: Grant, field: str) -> Iterator[LanaiError]:
         message = "the role must be viewer, author, approver or administrator"
         yield LanaiError(Reason.INVALID_REQUEST, message, field=f"{field}.role")
     for part, name in (("namespace", grant.namespace), ("repository", grant.repository)):
-        if not _PLACE.fullmatch(name):
-            message = f"{name[:80]!r} is not a {part}'s name: use up to 63 lower-case letters, digits and '-'"
+        if name and not syntax.is_dns_label(name):
+            message = f"{name[:80]!r} is not a {part}'s name: use {syntax.DNS_LABEL}"
             yield LanaiError(Reason.INVALID_NAME, message, field=f"{field}.{part}")
     if grant.repository and not grant.namespace:
         message = f"a role in repository {grant.repository[:80]!r} must name its namespace too"

@@ -1,0 +1,97 @@
+"""Serves one service over gRPC from this process: the engine with all that it calls, or any one alone."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import gc
+import os
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from lanai_core.errors import LanaiError, Reason
+from lanai_registry.directory import open_data_directory
+from lanai_rpc.proxy import wrap
+from lanai_rpc.server import Server
+from lanai_serve import gate
+from lanai_serve.drain import Drain
+from lanai_serve.wiring import Wiring
+from lanai_settings.schema import Settings
+from lanai_telemetry.calls import Observer
+
+# For the last replies to leave. Reflection and health streams are cut off after it.
+_SENDING_SECONDS = 1.0
+
+
+async def start_together(settings: Settings, config: Path | None, stack: AsyncExitStack) -> None:
+    await _start(settings, config, "", stack)
+
+
+async def start_alone(settings: Settings, config: Path | None, service: str, stack: AsyncExitStack) -> None:
+    if service in ("engine", "git"):
+        open_data_directory(settings.data_dir)
+    await _start(settings, config, service, stack)
+
+
+async def _start(settings: Settings, config: Path | None, alone: str, stack: AsyncExitStack) -> None:
+    name = alone or "engine"
+    observer = Observer(settings, alone or "serve")
+    stack.callback(observer.close)
+    # With --split, the parent publishes every process's metrics.
+    if settings.metrics.port and "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        from lanai_telemetry import metrics
+
+        stack.callback(metrics.publish(settings.metrics))
+
+    wiring = Wiring(settings, config, alone, observer, stack)
+    drain = Drain()
+    servicers = [wrap(api, servicer, drain) for api, servicer in wiring.build(name).items()]
+    for start in wiring.starts:
+        await start()
+
+    admit = wiring.access.authenticate if name == "engine" else gate.fellow_service(settings.services.token)
+    address = settings.address_of(name) if settings.services.directory else settings.services.listen
+    try:
+        server = Server(servicers, address, [gate.Gate(admit, observer.refused)])
+    except RuntimeError:
+        raise LanaiError(Reason.INVALID_SETTINGS, f"cannot listen on {address}") from None
+    await server.start()
+    stack.push_async_callback(server.stop, _SENDING_SECONDS)
+    stack.push_async_callback(drain.close, settings.shutdown_seconds)
+    stack.push_async_callback(server.ready, False)
+    # What has been imported stays for good, so collections need not walk it.
+    gc.freeze()
+    if alone == "engine":
+        following = asyncio.create_task(_follow_health(server, wiring.channels))
+        stack.callback(following.cancel)
+    else:
+        await server.ready()
+
+
+async def _follow_health(server: Server, channels: Mapping[str, grpc.aio.Channel]) -> None:
+    """The engine is healthy while every service that it calls is."""
+    serving = dict.fromkeys(channels, False)
+
+    async def report(name: str, is_serving: bool) -> None:
+        serving[name] = is_serving
+        await server.ready(all(serving.values()))
+
+    async def follow(name: str) -> None:
+        while True:
+            with contextlib.suppress(grpc.RpcError):
+                async for reply in HealthStub(channels[name]).Watch(
+                    HealthCheckRequest(), wait_for_ready=True
+                ):
+                    await report(name, reply.status == HealthCheckResponse.SERVING)
+                    # The service is stopping, and would wait for this stream.
+                    if not serving[name]:
+                        break
+            await report(name, False)
+            await asyncio.sleep(0.05)
+
+    await asyncio.gather(*map(follow, channels))
