@@ -24,6 +24,7 @@ Every Node (a Map, Seq or Scalar)
     ensure_map(*keys), ensure_seq(*keys) create what is missing or null; INVALID_RESOURCE on another kind
     comment, head_comment                read and write, without "# "; "" for none. `comment` ends the line
                                          of a scalar or flow collection, or of a block collection's key.
+    raw_comment                          `comment` as written, with its "#"; read only
     scalars()                            every Scalar value at or below, in order; aliases are not entered
     commented(text)                      every node at or below whose `comment` contains the text
     parent, key, path(), line            line is 0 for a new node

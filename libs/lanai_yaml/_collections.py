@@ -99,7 +99,11 @@ class Map(Collection):
 
     def _keep_view(self, node: Node) -> None:
         key = node._key or ""
-        if self._views and key not in self._by_key and self.get(key) is node:
+        if not self._views or key in self._by_key or self.get(key) is not node:
+            return
+        if key == "<<":
+            self._flatten()
+        else:
             del self._views[node._target]
             self._by_key[key] = self._insert(len(self._own_children()), node)
             self._touch()

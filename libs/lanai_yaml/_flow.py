@@ -9,8 +9,8 @@ from lanai_yaml import _layout as cut
 from lanai_yaml._collections import Collection, Map, check_depth
 from lanai_yaml._layout import Layout, Slot
 from lanai_yaml._node import PRISTINE, Node, comment_text
-from lanai_yaml._output import Output, comment_lines, has_break
-from lanai_yaml._quoting import double_quoted, inline
+from lanai_yaml._output import Output, comment_lines, has_break, last_line
+from lanai_yaml._quoting import double_quoted
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import Source, is_empty
 from lanai_yaml._tokens import (
@@ -18,6 +18,7 @@ from lanai_yaml._tokens import (
     flow_intro,
     has_old_key,
     line_comment,
+    one_line,
     properties_for,
     source_of,
     unchanged,
@@ -34,10 +35,6 @@ def _json_scalar(node: Scalar) -> str:
     if isinstance(value, str) or (isinstance(value, float) and not math.isfinite(value)):
         return double_quoted(node.text)
     return node.text if _JSON_NUMBER.fullmatch(node.text) and not node._tag else spell(value)
-
-
-def _last_line(text: str) -> str:
-    return (text + ".").splitlines()[-1][:-1]
 
 
 class FlowWriter:
@@ -60,13 +57,14 @@ class FlowWriter:
         """`in_place`: the node's old text suits this spot. `spread`: new JSON gets a line per entry."""
         source, raw = source_of(node) if in_place else None, node._raw
         if isinstance(node, Scalar):
-            if source and unchanged(node) and not is_empty(raw):
+            # Wrapped text that ends in --- could become a document marker.
+            if source and unchanged(node) and not is_empty(raw) and not raw.value.endswith((" ---", " ...")):
                 self._reuse(node, source)
             elif self.json:
                 self.out.write(_json_scalar(node))
             else:
                 self._properties(node)
-                self.out.write(inline(node.text, node.style, flow=True) or "null")
+                self.out.write(one_line(node, flow=True))
             return
         assert isinstance(node, Collection)
         if source and not raw.flow_style:
@@ -141,18 +139,18 @@ class FlowWriter:
             out.write("," * (place < len(children) - 1))
             self._comment(child)
         # In YAML, the closing bracket must be deeper than the key.
-        last_line = out.newline + (margin if self.json else inner)
-        self._space(last_line * bool(spread and children) + brackets[1], inner)
+        closing_line = out.newline + (margin if self.json else inner)
+        self._space(closing_line * bool(spread and children) + brackets[1], inner)
 
     def _edited(self, node: Collection, source: Source, old: Layout, margin: str) -> None:
         out, children = self.out, node._own_children()
         slots = old.slots or [Slot(cut.FLOW, head=out.newline + margin + self._step)]
         first, last = slots[0], slots[-1]
         spread = has_break(last.head)
-        inner = _last_line(out.local(last.head, source, self.by)) if spread else margin + self._step
+        inner = last_line(out.local(last.head, source, self.by)) if spread else margin + self._step
         between = out.newline + inner if spread else self._pad if first is last else last.head
         out.copy(old.opening, source, self.by)
-        self._line_is_closed = "#" in _last_line(old.opening)
+        self._line_is_closed = "#" in last_line(old.opening)
         for place, child in enumerate(children):
             slot = child._seat.slot if child._seat and child._seat.collection is node._raw else None
             if slot and (has_break(slot.head) or (slot is first) == (place == 0)):
@@ -165,7 +163,7 @@ class FlowWriter:
             if slot and _is_bare_key(child, slot) and wants_comma == bool(slot.comma):
                 out.copy(slot.intro, source, self.by)
             else:
-                self._entry(node, child, slot, _last_line(space) if has_break(space) else margin, spread)
+                self._entry(node, child, slot, last_line(space) if has_break(space) else margin, spread)
             if slot and slot.comma and (wants_comma or "#" in slot.comma):
                 out.copy(slot.comma if wants_comma else slot.comma[:-1], source, self.by)
             elif wants_comma:

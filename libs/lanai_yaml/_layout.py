@@ -58,6 +58,8 @@ class Slot:
     # Spaces and the line comment.
     tail: str = ""
     eol: str = ""
+    # Set when the tail ends the key's line and the value is on a later one: what ends the value's line.
+    second_tail: str | None = None
     # Comments after the value that are indented deeper than the entry.
     foot: str = ""
     # An explicit `? key` may have no colon, and a key may be an alias.
@@ -255,6 +257,8 @@ def simple_tail(source: Source, collection: Raw | None, position: int) -> str | 
             return "" if text[max(start - 2, 0) : start] == "- " else None
         match = _KEY_TAIL.match(text, key.end_mark.index)
         return match and match[1]
+    if key is not None and key.start_mark.line != value.start_mark.line:
+        return None
     match = _TAIL.match(text, value.end_mark.index)
     return match and match[1]
 
@@ -275,6 +279,12 @@ def _share_trivia(trivia: str, previous: Slot | None, slot: Slot) -> None:
     slot.lead, slot.head = "".join(lines[foot:head]), "".join(lines[head:])
 
 
+def _take_keys_comment(slot: Slot) -> None:
+    """A value that starts below `key: # comment` has that comment, unless it has one of its own."""
+    if "#" not in slot.tail and (split := match_end(_FLOW_TAIL, slot.gap, 0)):
+        slot.second_tail, slot.tail, slot.gap = slot.tail, slot.gap[:split], slot.gap[split:]
+
+
 def _cut_block(source: Source, raw: Raw) -> Layout:
     text = source.text
     _, start, column, compact = opening(source, raw)
@@ -292,6 +302,8 @@ def _cut_block(source: Source, raw: Raw) -> Layout:
             slot.intro = "-"
             position = _cut_value(source, slot, start + 1, entry)
         slot.start, slot.end = start, position
+        if "#" in slot.gap and (slot.kind, slot.shape) == (KEY, INLINE):
+            _take_keys_comment(slot)
         slots.append(slot)
     return Layout(slots)
 

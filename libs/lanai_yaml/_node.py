@@ -10,6 +10,7 @@ from yaml import MappingNode
 
 from lanai_core.errors import LanaiError, Reason
 from lanai_yaml._layout import Slot, layout, simple_tail
+from lanai_yaml._output import comment_lines
 from lanai_yaml._source import Raw, Source
 from lanai_yaml._typing import same
 
@@ -195,6 +196,13 @@ class Node:
             self._comment = text
 
     @property
+    def raw_comment(self) -> str:
+        tail = self._seat.tail if self._seat else ""
+        if self._comment is None or self._comment == comment_text(tail):
+            return tail.strip()
+        return "".join(comment_lines(self._comment))
+
+    @property
     def head_comment(self) -> str:
         if self._head is not None:
             return self._head
@@ -262,10 +270,10 @@ class Node:
                 alias = alias._parent
             if alias._parent is not None:
                 alias._parent._keep_view(alias)
-            alias._snapshot()
-            alias._touch()
-            if self._target is not None:
-                self._snapshot()
+            for node in (alias, self):
+                if node._target is not None:
+                    node._snapshot()
+                node._touch()
         self._touch()
 
     def _edit_comments(self) -> None:

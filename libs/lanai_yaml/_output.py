@@ -7,6 +7,9 @@ import re
 from lanai_yaml._layout import BREAKS, indent_of
 from lanai_yaml._source import NEWLINE, Source
 
+_ANY_BREAK = re.compile(f"[{BREAKS}]")
+_MARGIN = re.compile(rf"(?<![^{BREAKS}])[ \t]+")
+
 
 def _shift(text: str, by: int, first_line: bool) -> str:
     """Indents lines further or less. Empty lines stay empty."""
@@ -23,12 +26,13 @@ def has_break(text: str) -> bool:
     return _ANY_BREAK.search(text) is not None
 
 
+def last_line(text: str) -> str:
+    return (text + ".").splitlines()[-1][:-1]
+
+
 def comment_lines(text: str) -> list[str]:
     lines = text.split("\n") if text else []
     return ["#" + line if line[:1] in ("", "#") else "# " + line for line in lines]
-
-
-_ANY_BREAK = re.compile(f"[{BREAKS}]")
 
 
 class Output:
@@ -76,21 +80,23 @@ class Output:
         if not text:
             return
         self.end_line()
+        if "\t" in text:
+            # libyaml allows a tab in the margin only below a plain scalar, which may be gone.
+            text = _MARGIN.sub(lambda margin: margin[0].replace("\t", " "), text)
         lines = self.local(text, source, by, first_line=True).splitlines(keepends=True)
         for line in lines:
             if self._block is None:
                 self.parts.append(line)
                 continue
             indent, keep = self._block
-            content = line.lstrip(" \t")
+            content = line.lstrip(" ")
             if content.strip(BREAKS):
-                safe = indent_of(line) < indent and indent_of(line) == len(line) - len(content)
-                self.write(line if safe else content)
+                self.write(line if indent_of(line) < indent else content)
             elif not keep:
-                self._break_matters = False
                 blank = line.rstrip(BREAKS)
-                safe = not blank.strip(" ") and len(blank) <= indent
-                self.parts += filter(None, [line if safe else content])
+                if kept := line if len(blank) <= indent else content:
+                    self.parts.append(kept)
+                    self._break_matters = False
             elif not content and len(line) <= indent:
                 self._last_spaces = line
 

@@ -10,8 +10,8 @@ from lanai_yaml import _layout as cut
 from lanai_yaml._collections import Map
 from lanai_yaml._layout import MERGE_KEY, Slot
 from lanai_yaml._node import Node, comment_text
-from lanai_yaml._output import Output, comment_lines
-from lanai_yaml._quoting import double_quoted, key_text
+from lanai_yaml._output import Output
+from lanai_yaml._quoting import double_quoted, inline, key_text
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import Source
 from lanai_yaml._typing import STANDARD
@@ -29,6 +29,11 @@ def source_of(node: Node) -> Source | None:
 def unchanged(node: Scalar) -> bool:
     raw = node._raw
     return type(raw) is ScalarNode and (node._text, node._style, node._tag) == (raw.value, raw.style, raw.tag)
+
+
+def one_line(node: Scalar, flow: bool = False) -> str:
+    # Empty text is null, unless a tag says otherwise.
+    return inline(node.text, node.style, flow) or ("null" if node.is_null else '""')
 
 
 def anchor_of(node: Node) -> str:
@@ -80,7 +85,7 @@ def line_comment(node: Node) -> str:
     if node._comment is None or node._comment == comment_text(tail):
         return " " + tail if tail.startswith("#") else tail
     spaces = tail.partition("#")[0] if "#" in tail else ""
-    return node._comment and (spaces or " ") + comment_lines(node._comment)[0]
+    return node._comment and (spaces or " ") + node.raw_comment
 
 
 def has_old_key(parent: Map, node: Node, slot: Slot) -> bool:

@@ -8,12 +8,20 @@ from lanai_yaml._flow import FlowWriter
 from lanai_yaml._habit import Habit, habit
 from lanai_yaml._layout import BELOW, COMPACT, FLOW, INLINE, ITEM, KEY, ROOT
 from lanai_yaml._node import EDITED, PRISTINE, Node, comment_text
-from lanai_yaml._output import Output, comment_lines
-from lanai_yaml._quoting import BLOCK_STYLES, block, inline, style_for
+from lanai_yaml._output import Output, comment_lines, has_break, last_line
+from lanai_yaml._quoting import BLOCK_STYLES, block, style_for
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import Raw, Source, is_empty
 from lanai_yaml._splice import spliced
-from lanai_yaml._tokens import Anchors, block_intro, line_comment, properties_for, source_of, unchanged
+from lanai_yaml._tokens import (
+    Anchors,
+    block_intro,
+    line_comment,
+    one_line,
+    properties_for,
+    source_of,
+    unchanged,
+)
 
 _DEFAULT_STEP = 2
 
@@ -56,6 +64,8 @@ class Writer:
         # The source whose indentation new text follows.
         self.source = source_of(root) or out.source
         self.anchors = Anchors()
+        # What ends the line being written, if its comment is already on the line above.
+        self._second_tail: str | None = None
 
     def yaml_document(self, marker: str) -> None:
         self.out.write(self.out.local(marker, self.root._seat.source if self.root._seat else None))
@@ -182,17 +192,24 @@ class Writer:
         out, seat = self.out, node._seat
         if seat and (slot := seat.slot).gap and (slot.kind, slot.shape) == (kind, shape):
             marker_changed = kind == ROOT and bool(slot.intro) == out.at_line_start
-            if not marker_changed:
+            # Only a block scalar's header may stand as far left as its key.
+            too_shallow = kind != ROOT and has_break(slot.gap) and len(last_line(slot.gap)) <= slot.column
+            if not marker_changed and not too_shallow:
+                if slot.second_tail is not None:
+                    out.write(line_comment(node))
+                    self._second_tail = slot.second_tail
                 out.copy(slot.gap, seat.source, column - slot.column)
                 return True
         out.end_line() if kind == ROOT else out.write(" ")
         return False
 
     def _end_line(self, node: Node) -> None:
-        out, seat, tail = self.out, node._seat, line_comment(node)
+        out, seat = self.out, node._seat
+        tail = line_comment(node) if self._second_tail is None else self._second_tail
+        self._second_tail = None
         if not (tail and out.at_line_start):
             # libyaml refuses a tab after a bare indicator.
-            bare = "\t" in tail and out.parts[-1].splitlines()[-1].strip() in ("-", ":")
+            bare = "\t" in tail and last_line(out.parts[-1]).strip() in ("-", ":")
             out.write(" " + tail.lstrip() if bare else tail)
         elif "#" in tail:
             out.trivia(tail.lstrip() + "\n", None)
@@ -295,7 +312,7 @@ class Writer:
         if written := properties_for(node):
             out.write(written + " ")
         if node.style not in BLOCK_STYLES or style_for(text, node.style) != node.style:
-            out.write(inline(text, node.style) or "null")
+            out.write(one_line(node))
             self._end_line(node)
             return
         step = 0

@@ -66,6 +66,7 @@ EDITS = {
     "renaming": ("# h\na: 1 # c\nb: 2\n", lambda n: n.rename("a", "1"), '# h\n"1": 1 # c\nb: 2\n'),
     "reordering": ("- a # 1\n# 2\n- b\n", lambda n: n.replace([n[1], n[0]]), "# 2\n- b\n- a # 1\n"),
     "a key's comment": ("a:\n  b: 1\n", setting("a", comment="c\nd: 1"), "a: # c d: 1\n  b: 1\n"),
+    "a comment above its value": ("a: # c\n  1\n", setting("a", comment="d"), "a: # d\n  1\n"),
     "no comment": ("# h\na: 1 # c\n", setting("a", comment="", head_comment=""), "a: 1\n"),
     "a head comment": ("a:\n  b: 1\n", setting("a", "b", head_comment="c\nd"), "a:\n  # c\n  # d\n  b: 1\n"),
     "a node from another file": (

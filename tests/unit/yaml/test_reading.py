@@ -93,6 +93,12 @@ def test_walks_find_scalars_and_comments():
     assert [found.path() for found in node.commented("set:")] == [("a",), ("b",), ("b", 1)]
 
 
+def test_a_comment_is_read_as_text_or_as_written():
+    nodes = root("a: 1 #x\nb: # y\n  2\nc: # y\n  3 ## z\nd: 4 ").values()
+    assert [node.comment for node in nodes] == ["x", "y", "# z", ""]
+    assert [node.raw_comment for node in nodes] == ["#x", "# y", "## z", ""]
+
+
 def test_empty_documents_are_not_listed():
     assert load("") == load("# a") == []
     assert load("---\n# a\n---\nb: 1\n---\n") == [{"b": 1}]
