@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import re
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +14,7 @@ from lanai_sdk import AsyncClient, Client, errors
 from lanai_sdk.errors import Reason
 from lanai_sdk.types import EXECUTABLE, Action, ChangeType, File, Lifecycle, Target, WriteResponse
 from tests.support import needs
-from tests.support.git_server import create_repository
+from tests.support.git_server import DROP, GitServer, create_repository
 from tests.support.server import Server
 
 FAILING = (
@@ -81,12 +82,19 @@ async def test_errors_are_typed_and_whole(client, single_server):
             )
         )
     assert "not today" in str(failed.value.render_status.functions[-1])
-    with pytest.raises(errors.DeadlineExceededError):
-        await result(client.with_options(timeout=0).whoami())
     stranger = type(client)(single_server.address, "wrong")
     with pytest.raises(errors.UnauthenticatedError):
         await result(stranger.whoami())
     await result(stranger.close())
+
+
+async def test_a_call_ends_at_its_deadline(client, tmp_path):
+    released = threading.Event()
+    with GitServer(tmp_path / "git") as host:
+        host.before = lambda request: released.wait() and DROP
+        with pytest.raises(errors.DeadlineExceededError):
+            await result(client.with_options(timeout=0.05).register_repository(host.url("slow")))
+        released.set()
 
 
 async def test_a_dry_run_and_a_repeated_request_write_nothing(client):
