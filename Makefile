@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: install run test lint generate bench test-cluster programs parity porchctl-transcripts
+.PHONY: install run test test-integration lint generate bench test-cluster programs parity porchctl-transcripts
 
 ## Creates .venv/bin/lanai.
 install: .venv/installed
@@ -27,8 +27,14 @@ programs:
 test: install programs
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
+## Installs, real Git hosts and generated clients.
+test-integration: install programs
+	@tools/programs.sh gitea go node
+	$(BIN)/pytest -n 2 --dist loadfile tests/integration $(ARGS)
+
 lint: install
 	$(BIN)/python tools/generate.py --check
+	$(BIN)/python tools/openapi.py --check
 	$(BIN)/buf lint
 	$(BIN)/buf format protos --diff --exit-code
 	$(BIN)/ruff check .
@@ -39,11 +45,12 @@ lint: install
 ## Regenerates what comes from protos/.
 generate: install
 	$(BIN)/python tools/generate.py
+	$(BIN)/python tools/openapi.py
 
 bench: install programs
 	$(BIN)/python -m tests.bench $(ARGS)
 
-test-cluster: install
+test-cluster: install programs
 	$(BIN)/python -m tests.cluster $(ARGS)
 
 ## The comparisons below take the paths of peers that you have built.

@@ -11,11 +11,10 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
-from lanai_rpc import context
+from lanai_rpc import context, reflection
 from lanai_rpc.proxy import Service
 from lanai_rpc.status import STATUS_KEY, to_status
 
@@ -47,7 +46,8 @@ class Server:
             )
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        self._add_reflection()
+        for name in reflection.SERVICES:
+            self._add(name, reflection.handlers([*self._names, health.SERVICE_NAME]))
         self.port = self._server.add_insecure_port(address)
 
     async def start(self) -> None:
@@ -65,17 +65,6 @@ class Server:
 
     def _add(self, name: str, handlers: dict[str, grpc.RpcMethodHandler[Any, Any]]) -> None:
         self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
-
-    def _add_reflection(self) -> None:
-        servicer = reflection.aio.ReflectionServicer([*self._names, health.SERVICE_NAME])
-        handler = grpc.stream_stream_rpc_method_handler(
-            servicer.ServerReflectionInfo,
-            reflection_pb2.ServerReflectionRequest.FromString,
-            reflection_pb2.ServerReflectionResponse.SerializeToString,
-        )
-        # grpcio has only v1alpha, which is the same on the wire as v1.
-        for version in ("v1", "v1alpha"):
-            self._add(f"grpc.reflection.{version}.ServerReflection", {"ServerReflectionInfo": handler})
 
 
 def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any, Any]:

@@ -195,4 +195,13 @@ def _unless_render_failed(draft: Draft, failure: str, dry: bool) -> pb.WriteResp
         name=meta.name, namespace=meta.namespace, uid=meta.uid, resource_version=meta.resource_version
     )
     details = [PackageRevision(metadata=saved), draft.response.render_status]
-    raise LanaiError(Reason.SAVED_UNRENDERED, message, draft.name, hint=hint, details=details)
+    fault = draft.response.render_status.fault
+    raise LanaiError(
+        Reason.SAVED_UNRENDERED,
+        message,
+        draft.name,
+        file=fault.path,
+        line=fault.line,
+        hint=hint,
+        details=details,
+    )

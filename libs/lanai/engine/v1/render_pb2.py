@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clanai/engine/v1/render.proto\x12\x0flanai.engine.v1\"a\n\x0cRenderStatus\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x11\n\texit_code\x18\x02 \x01(\x05\x12/\n\tfunctions\x18\x03 \x03(\x0b\x32\x1c.lanai.engine.v1.FunctionRun\"\xb7\x01\n\x0b\x46unctionRun\x12\r\n\x05image\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0cpackage_path\x18\x03 \x01(\t\x12\x11\n\texit_code\x18\x04 \x01(\x05\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\x30\n\x07results\x18\x06 \x03(\x0b\x32\x1f.lanai.engine.v1.FunctionResult\x12\x0f\n\x07skipped\x18\x07 \x01(\x08\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\"\x9f\x02\n\x0e\x46unctionResult\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x10\n\x08severity\x18\x02 \x01(\t\x12\x32\n\x0cresource_ref\x18\x03 \x01(\x0b\x32\x1c.lanai.engine.v1.ResourceRef\x12(\n\x05\x66ield\x18\x04 \x01(\x0b\x32\x19.lanai.engine.v1.FieldRef\x12&\n\x04\x66ile\x18\x05 \x01(\x0b\x32\x18.lanai.engine.v1.FileRef\x12\x37\n\x04tags\x18\x06 \x03(\x0b\x32).lanai.engine.v1.FunctionResult.TagsEntry\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Q\n\x0bResourceRef\x12\x13\n\x0b\x61pi_version\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\tnamespace\x18\x04 \x01(\t\"G\n\x08\x46ieldRef\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x15\n\rcurrent_value\x18\x02 \x01(\t\x12\x16\n\x0eproposed_value\x18\x03 \x01(\t\"4\n\x07\x46ileRef\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05index\x18\x02 \x01(\x05\x12\x0c\n\x04line\x18\x03 \x01(\x05\"\x99\x01\n\x08\x46unction\x12\r\n\x05image\x18\x01 \x01(\t\x12<\n\nconfig_map\x18\x02 \x03(\x0b\x32(.lanai.engine.v1.Function.ConfigMapEntry\x12\x0e\n\x06\x63onfig\x18\x03 \x01(\x0c\x1a\x30\n\x0e\x43onfigMapEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clanai/engine/v1/render.proto\x12\x0flanai.engine.v1\"\x8a\x01\n\x0cRenderStatus\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x11\n\texit_code\x18\x02 \x01(\x05\x12/\n\tfunctions\x18\x03 \x03(\x0b\x32\x1c.lanai.engine.v1.FunctionRun\x12\'\n\x05\x66\x61ult\x18\x04 \x01(\x0b\x32\x18.lanai.engine.v1.FileRef\"\xb7\x01\n\x0b\x46unctionRun\x12\r\n\x05image\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0cpackage_path\x18\x03 \x01(\t\x12\x11\n\texit_code\x18\x04 \x01(\x05\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\x30\n\x07results\x18\x06 \x03(\x0b\x32\x1f.lanai.engine.v1.FunctionResult\x12\x0f\n\x07skipped\x18\x07 \x01(\x08\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\"\x9f\x02\n\x0e\x46unctionResult\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x10\n\x08severity\x18\x02 \x01(\t\x12\x32\n\x0cresource_ref\x18\x03 \x01(\x0b\x32\x1c.lanai.engine.v1.ResourceRef\x12(\n\x05\x66ield\x18\x04 \x01(\x0b\x32\x19.lanai.engine.v1.FieldRef\x12&\n\x04\x66ile\x18\x05 \x01(\x0b\x32\x18.lanai.engine.v1.FileRef\x12\x37\n\x04tags\x18\x06 \x03(\x0b\x32).lanai.engine.v1.FunctionResult.TagsEntry\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Q\n\x0bResourceRef\x12\x13\n\x0b\x61pi_version\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\tnamespace\x18\x04 \x01(\t\"G\n\x08\x46ieldRef\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x15\n\rcurrent_value\x18\x02 \x01(\t\x12\x16\n\x0eproposed_value\x18\x03 \x01(\t\"4\n\x07\x46ileRef\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05index\x18\x02 \x01(\x05\x12\x0c\n\x04line\x18\x03 \x01(\x05\"\x99\x01\n\x08\x46unction\x12\r\n\x05image\x18\x01 \x01(\t\x12<\n\nconfig_map\x18\x02 \x03(\x0b\x32(.lanai.engine.v1.Function.ConfigMapEntry\x12\x0e\n\x06\x63onfig\x18\x03 \x01(\x0c\x1a\x30\n\x0e\x43onfigMapEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,22 +35,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FUNCTIONRESULT_TAGSENTRY']._serialized_options = b'8\001'
   _globals['_FUNCTION_CONFIGMAPENTRY']._loaded_options = None
   _globals['_FUNCTION_CONFIGMAPENTRY']._serialized_options = b'8\001'
-  _globals['_RENDERSTATUS']._serialized_start=49
-  _globals['_RENDERSTATUS']._serialized_end=146
-  _globals['_FUNCTIONRUN']._serialized_start=149
-  _globals['_FUNCTIONRUN']._serialized_end=332
-  _globals['_FUNCTIONRESULT']._serialized_start=335
-  _globals['_FUNCTIONRESULT']._serialized_end=622
-  _globals['_FUNCTIONRESULT_TAGSENTRY']._serialized_start=579
-  _globals['_FUNCTIONRESULT_TAGSENTRY']._serialized_end=622
-  _globals['_RESOURCEREF']._serialized_start=624
-  _globals['_RESOURCEREF']._serialized_end=705
-  _globals['_FIELDREF']._serialized_start=707
-  _globals['_FIELDREF']._serialized_end=778
-  _globals['_FILEREF']._serialized_start=780
-  _globals['_FILEREF']._serialized_end=832
-  _globals['_FUNCTION']._serialized_start=835
-  _globals['_FUNCTION']._serialized_end=988
-  _globals['_FUNCTION_CONFIGMAPENTRY']._serialized_start=940
-  _globals['_FUNCTION_CONFIGMAPENTRY']._serialized_end=988
+  _globals['_RENDERSTATUS']._serialized_start=50
+  _globals['_RENDERSTATUS']._serialized_end=188
+  _globals['_FUNCTIONRUN']._serialized_start=191
+  _globals['_FUNCTIONRUN']._serialized_end=374
+  _globals['_FUNCTIONRESULT']._serialized_start=377
+  _globals['_FUNCTIONRESULT']._serialized_end=664
+  _globals['_FUNCTIONRESULT_TAGSENTRY']._serialized_start=621
+  _globals['_FUNCTIONRESULT_TAGSENTRY']._serialized_end=664
+  _globals['_RESOURCEREF']._serialized_start=666
+  _globals['_RESOURCEREF']._serialized_end=747
+  _globals['_FIELDREF']._serialized_start=749
+  _globals['_FIELDREF']._serialized_end=820
+  _globals['_FILEREF']._serialized_start=822
+  _globals['_FILEREF']._serialized_end=874
+  _globals['_FUNCTION']._serialized_start=877
+  _globals['_FUNCTION']._serialized_end=1030
+  _globals['_FUNCTION_CONFIGMAPENTRY']._serialized_start=982
+  _globals['_FUNCTION_CONFIGMAPENTRY']._serialized_end=1030
 # @@protoc_insertion_point(module_scope)

@@ -7,14 +7,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class RenderStatus(_message.Message):
-    __slots__ = ("error", "exit_code", "functions")
+    __slots__ = ("error", "exit_code", "functions", "fault")
     ERROR_FIELD_NUMBER: _ClassVar[int]
     EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
     FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    FAULT_FIELD_NUMBER: _ClassVar[int]
     error: str
     exit_code: int
     functions: _containers.RepeatedCompositeFieldContainer[FunctionRun]
-    def __init__(self, error: _Optional[str] = ..., exit_code: _Optional[int] = ..., functions: _Optional[_Iterable[_Union[FunctionRun, _Mapping]]] = ...) -> None: ...
+    fault: FileRef
+    def __init__(self, error: _Optional[str] = ..., exit_code: _Optional[int] = ..., functions: _Optional[_Iterable[_Union[FunctionRun, _Mapping]]] = ..., fault: _Optional[_Union[FileRef, _Mapping]] = ...) -> None: ...
 
 class FunctionRun(_message.Message):
     __slots__ = ("image", "name", "package_path", "exit_code", "stderr", "results", "skipped", "seconds")
