@@ -18,12 +18,11 @@ def marked(root: Map) -> Iterator[tuple[Scalar | Seq, str]]:
     """The fields that have a setter comment, each with its pattern."""
     found = list(root.commented(MARK))
     for node in _as_they_come(root) if any(isinstance(node, Seq) for node in found) else found:
-        comment = node.comment
-        if not comment.startswith(MARK) or node.is_alias:
+        if not node.raw_comment.startswith("# " + MARK) or node.is_alias:
             continue
         # After a key with no value at all, kpt takes the comment for the key's.
         if isinstance(node, Seq) or (isinstance(node, Scalar) and (node.text or node.style)):
-            yield node, comment[len(MARK) :].strip()
+            yield node, node.comment[len(MARK) :].strip()
 
 
 def _as_they_come(root: Map) -> Iterator[Node]:

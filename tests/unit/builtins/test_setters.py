@@ -17,6 +17,8 @@ from tests.unit.builtins.harness import config_map, failure, resource, run, thin
         ("a: x # kpt-set: ${n}", {"other": "y"}, "a: x # kpt-set: ${n}"),
         ("a: x # see kpt-set: ${n}", {"n": "y"}, "a: x # see kpt-set: ${n}"),
         ("a: # kpt-set: ${n}", {"n": "y"}, "a: # kpt-set: ${n}"),
+        ("a: x #kpt-set: ${n}", {"n": "y"}, "a: x #kpt-set: ${n}"),
+        ("a: # kpt-set: ${n}\n  x", {"n": "z"}, "a: # kpt-set: ${n}\n  z"),
         ("a: r:5/i:1 # kpt-set: ${i}:${t}", {"t": "2"}, "a: r:5/i:2 # kpt-set: ${i}:${t}"),
         ("a: x # kpt-set: ${n}", {"n": "${m}-1", "m": "y"}, "a: y-1 # kpt-set: ${n}"),
         ("a: &a x # kpt-set: ${n}\nb: *a", {"n": "y"}, "a: &a y # kpt-set: ${n}\nb: *a"),
