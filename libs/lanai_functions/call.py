@@ -20,7 +20,7 @@ class Result(NamedTuple):
     proposed_value: str = ""
     # Relative to the root package.
     file: str = ""
-    index: int = 0
+    index: int = 0  # type: ignore[assignment]
     line: int = 0
     tags: Mapping[str, str] | None = None
 

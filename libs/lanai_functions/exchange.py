@@ -116,6 +116,8 @@ def fold(
     for position, (item, origin, resource) in enumerate(zip(items, origins, bases, strict=True)):
         node = nodes.map_at(position) if nodes else None
         if origin is None or resource is None:
+            if as_dict(item.get("metadata")).get("annotations") == {}:
+                del item["metadata"]["annotations"]
             resource = Resource(unmarked_node(node) if node else Map(item))
         else:
             _keep_empty_metadata(before[origin], item)

@@ -20,7 +20,7 @@ def encode(resources: Sequence[Resource], config: Resource | None) -> bytes:
     items = [
         exchange.marked_node(r.node, exchange.marks_of(r, number)) for number, r in enumerate(resources, 1)
     ]
-    return write(items, config and exchange.marked_node(config.node, exchange.marks_of(config)))
+    return write(items, exchange.marked_node(config.node, exchange.marks_of(config)) if config else None)
 
 
 def write(items: Sequence[Map], config: Map | None, results: Sequence[Result] = ()) -> bytes:

@@ -80,7 +80,7 @@ def _check(node: Node, shape: Shape, file: str) -> None:
             _check(item, shape[0], file)
     elif isinstance(node, Map) and (shape is dict or isinstance(shape, dict)):
         for key, value in node.items():
-            if shape is not dict and key not in shape:
+            if isinstance(shape, dict) and key not in shape:
                 hint = f"The fields here are {', '.join(shape)}."
                 raise invalid(f"unknown field `{field_name(value)}`", file, value, hint)
             _check(value, str if shape is dict else shape[key], file)

@@ -54,7 +54,7 @@ class Chain:
         if admitted == self._image:
             self._run.image = builtin.image
         self._run.results = call.results
-        self._run.stderr = "\n".join(filter(None, [*call.log, failure and failure.stderr]))[
+        self._run.stderr = "\n".join(filter(None, [*call.log, failure.stderr if failure else ""]))[
             -_STDERR_CHARACTERS:
         ]
         if failure:

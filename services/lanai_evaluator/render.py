@@ -83,6 +83,8 @@ class _Render:
             if KPTFILE in deleted:
                 raise LanaiError(Reason.RENDER_FAILED, "the pipeline removed or moved the package's Kptfile")
             kptfile = Kptfile(self._package.yaml(KPTFILE))
+            if KPTFILE in put:
+                _check_edited(kptfile)
             if put or deleted or not status.says_success(kptfile):
                 self._record(kptfile, put, None)
             return Outcome(put, deleted, self._runs)
@@ -224,6 +226,16 @@ def _write(package: Package, resources: list[Resource]) -> tuple[Files, list[str
     if put:
         paths.check_files(overlay(package.files, put, deleted), known=package.files)
     return put, deleted
+
+
+def _check_edited(kptfile: Kptfile) -> None:
+    """A Kptfile that a function broke would fail every later render."""
+    try:
+        kptfile.validate()
+    except LanaiError as error:
+        message = f"the pipeline made the Kptfile invalid: {error.message}"
+        hint = "Give the function that edits it `exclude: [{kind: Kptfile}]`."
+        raise LanaiError(Reason.RENDER_FAILED, message, file=KPTFILE, hint=hint) from None
 
 
 def _attribute(resource: Resource) -> None:

@@ -144,7 +144,7 @@ _lanai_moments = {}
 def _lanai_moment(at, zone = "UTC"):
     # Functions are equal only to themselves, so equal times must be one value.
     if (at, zone) not in _lanai_moments:
-        _lanai_moments[at, zone] = struct(
+        _lanai_moments[(at, zone)] = struct(
             _at = at,
             _type = _lanai_stand_in,
             unix = at // 1000000000,
@@ -154,7 +154,7 @@ def _lanai_moment(at, zone = "UTC"):
             in_location = partial(_lanai_moment, at),
             **_lanai_time_fields(at, zone)
         )
-    return _lanai_moments[at, zone]
+    return _lanai_moments[(at, zone)]
 
 def _lanai_span(length):
     return struct(

@@ -16,7 +16,7 @@ from lanai_functions.scripting import dialect, libraries
 _DIALECT = starlark.Dialect.extended()
 _DIALECT.enable_types = starlark.DialectTypes.DISABLE
 _GLOBALS = starlark.Globals.extended_by(
-    [starlark.LibraryExtension.StructType, starlark.LibraryExtension.Partial]
+    [starlark.LibraryExtension.StructType, starlark.LibraryExtension.Partial, starlark.LibraryExtension.Json]
 )
 _OPTIONS = starlark.EvalOptions(max_callstack_size=1000)
 _LOG_CHARACTERS = limits.MIB
@@ -27,6 +27,8 @@ _REPORT = re.compile(r"^error: (.*?)\n *--> [^\n]*:(\d+):(\d+)$", re.MULTILINE |
 STAND_IN = "lanai-stand-in-7c1e"
 _PRELUDE = f"""
 _lanai_stand_in = "{STAND_IN}"
+_lanai_encode = json.encode
+_lanai_list = json.decode(_lanai_text)
 ctx = struct(resource_list = _lanai_list, environment = {{}})
 
 def set(values = ()):
@@ -111,7 +113,9 @@ def _compile(name: str, text: str) -> _Program:
             if source.names[local]:
                 used[local] = symbol
     asks_types = bool(source.names["type"])
-    return _Program(starlark.parse(name, source.body + "\n_lanai_list", _DIALECT), used, asks_types)
+    return _Program(
+        starlark.parse(name, source.body + "\n_lanai_encode(_lanai_list)", _DIALECT), used, asks_types
+    )
 
 
 def run(name: str, text: str, resource_list: dict[str, Any], log: list[str]) -> dict[str, Any]:
@@ -120,8 +124,9 @@ def run(name: str, text: str, resource_list: dict[str, Any], log: list[str]) -> 
     module = starlark.Module()
     session.bind(module)
     try:
-        module["_lanai_list"] = resource_list
-    except starlark.StarlarkError:
+        # As one JSON text, the list crosses several times faster than value by value.
+        module["_lanai_text"] = json.dumps(resource_list, ensure_ascii=False, allow_nan=False)
+    except ValueError:
         raise Unsupported("infinite numbers and NaN") from None
     try:
         program = _compile(name, text)
@@ -129,28 +134,32 @@ def run(name: str, text: str, resource_list: dict[str, Any], log: list[str]) -> 
         for local, symbol in program.libraries.items():
             definition = libraries.define(symbol, module)
             starlark.eval(module, _parse(symbol, f"{definition}\n{local} = _lanai_{symbol}"), _GLOBALS)
-        left = cast(dict[str, Any], starlark.eval_with(_OPTIONS, module, program.body, _GLOBALS).value)
+        left = str(starlark.eval_with(_OPTIONS, module, program.body, _GLOBALS).value)
     except starlark.StarlarkError as error:
         if session.failure is None and (session.lack or session.approximation):
-            cause = "" if session.lack else f" ({_script_error(name, error, None)})"
+            cause = "" if session.lack else f" ({_script_error(name, text, error, None)})"
             raise Unsupported((session.lack or session.approximation) + cause) from None
-        raise _script_error(name, error, session.failure) from None
+        raise _script_error(name, text, error, session.failure) from None
     except BaseException as error:
         # A panic in the interpreter is not an Exception, and its class cannot be imported.
         if type(error).__name__ != "PanicException":
             raise
         raise ScriptError(f"{name}: the interpreter gave up: {error}") from None
-    if session.approximation and (program.asks_types or STAND_IN in json.dumps(left)):
+    if session.approximation and (program.asks_types or STAND_IN in left):
         raise Unsupported(session.approximation)
-    return left
+    try:
+        return cast(dict[str, Any], json.loads(left))
+    except (RecursionError, ValueError):
+        raise ScriptError(f"{name}: the script left a value that is too deep or too large") from None
 
 
-def _script_error(name: str, error: Exception, failure: str | None) -> ScriptError:
+def _script_error(name: str, script: str, error: Exception, failure: str | None) -> ScriptError:
     """The message, at the innermost line of the script itself."""
     text = str(error)
     report = _REPORT.search(text)
     message = failure or (report[1] if report else text)
     lines = re.findall(rf"^ *(?:\*|-->) {re.escape(name)}:(\d+)[,:]", text, re.MULTILINE)
-    if not lines:
+    # A line past the end is the one that reads the list back.
+    if not lines or int(lines[-1]) > script.count("\n") + 1:
         return ScriptError(f"{name}: {message}")
     return ScriptError(f"{name}:{lines[-1]}: {message}", int(lines[-1]))
