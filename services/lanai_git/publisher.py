@@ -49,7 +49,8 @@ class Publisher:
         # Counts the epochs that have been joined; 0 until the registrations are loaded.
         self._life = 0
         self._has_readers = False
-        self._has_orphans = False
+        # While these counts differ, the store may hold repositories that are no longer registered.
+        self._orphans_suspected = self._orphans_removed = 0
         self._committing = asyncio.Lock()
         self._restoring = asyncio.Lock()
         self._locks: weakref.WeakValueDictionary[Key, asyncio.Lock] = weakref.WeakValueDictionary()
@@ -68,7 +69,7 @@ class Publisher:
         try:
             await self._remove(repository)
         except (StoreLostError, LanaiError):
-            self._has_orphans = True
+            self._orphans_suspected += 1
             await self.restore()
 
     async def restore(self) -> None:
@@ -97,11 +98,11 @@ class Publisher:
         await self._join()
         for registration in [it for it in self._registrations.values() if self._is_behind(it)]:
             await self._flush(registration)
-        if self._has_orphans:
+        while (suspected := self._orphans_suspected) != self._orphans_removed:
             for stored in await self._writer.stored_repositories():
                 if self._is_ours(stored):
                     await self._remove(stored)
-            self._has_orphans = False
+            self._orphans_removed = suspected
         await self._writer.finish()
         self._has_readers = True
 
@@ -117,7 +118,8 @@ class Publisher:
                 await self._writer.begin()
                 found = set()
             self._life += 1
-            self._marks, self._has_readers, self._has_orphans = found | {self._prefix}, bool(found), True
+            self._orphans_suspected += 1
+            self._marks, self._has_readers = found | {self._prefix}, bool(found)
         await self._commit(Batch({self._prefix: b""}))
 
     def _is_behind(self, registration: Registration) -> bool:

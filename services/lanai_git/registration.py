@@ -34,7 +34,7 @@ class Updates:
 class Registration:
     # With no status.
     repository: Repository
-    credentials: Credentials
+    credentials: Credentials = field(repr=False)
     link: Link
     # Why the last sync failed. Until one succeeds, nothing that others fetch or push is shown here.
     error: LanaiError | None = None

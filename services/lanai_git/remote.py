@@ -8,7 +8,7 @@ import copy
 import hashlib
 import logging
 import os.path
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 
 from lanai_core import remotes
@@ -53,7 +53,12 @@ def check_branch(registration: Registration, listed: Advertisement) -> None:
 
 class Remote:
     def __init__(
-        self, mirror: Mirror, publisher: Publisher, tasks: Tasks, sync_soon: Callable[[Registration], None]
+        self,
+        mirror: Mirror,
+        host: asyncio.Semaphore,
+        publisher: Publisher,
+        tasks: Tasks,
+        sync_soon: Callable[[Registration], None],
     ) -> None:
         self.mirror = mirror
         self.publisher = publisher
@@ -61,16 +66,23 @@ class Remote:
         self.sync_soon = sync_soon
         self.registrations: dict[Key, Registration] = {}
         self.lock = asyncio.Lock()
+        self._host = host
         # A push of ours may have landed without the mirror's knowing: there was no answer, or a restart.
         self.unsure = True
         self._grown = False
         # For each registration whose index is current, a hash of the refs as the remote listed them.
         self._current: dict[Registration, bytes] = {}
 
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """The lock, and one of the host's places. Those bound the open files, and spare the host."""
+        async with self.lock, self._host:
+            yield
+
     async def sync(self, registration: Registration, tidy: bool = False) -> None:
         """Returns after a sync that began after this call. Callers that wait together share one."""
         begun = registration.syncs_begun
-        async with self.lock:
+        async with self.turn():
             if registration.syncs_begun == begun:
                 await self.sync_locked(registration, tidy)
             elif registration.error:

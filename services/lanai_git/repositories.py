@@ -33,6 +33,7 @@ from lanai_registry import Registry
 _PATIENCE_SECONDS = 5
 # The first syncs after a start follow each other at this distance.
 _STAGGER_SECONDS = 0.03
+_TURNS_PER_HOST = 32
 
 _log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class Repositories:
         self._remotes: dict[Registration, Remote] = {}
         self._writers: dict[str, Writer] = {}
         self._names: weakref.WeakValueDictionary[Key, asyncio.Lock] = weakref.WeakValueDictionary()
+        self._hosts: weakref.WeakValueDictionary[str, asyncio.Semaphore] = weakref.WeakValueDictionary()
         self._watch = Tasks()
         self.tasks = Tasks()
         self.shelf = Shelf(directory / f"mirrors-{shard[0]}")
@@ -188,14 +190,8 @@ class Repositories:
 
     async def _fetch_lost_mirrors(self) -> None:
         if lost := [registration for registration in self._listed.values() if registration.summary is None]:
-            turns = asyncio.Semaphore(16)
-
-            async def fetch(registration: Registration) -> None:
-                async with turns:
-                    if registration.summary is None:
-                        await self._sync_in_background(registration)
-
-            await asyncio.wait([self._watch.spawn(fetch(it)) for it in lost], timeout=_PATIENCE_SECONDS)
+            fetches = [self._watch.spawn(self._sync_in_background(registration)) for registration in lost]
+            await asyncio.wait(fetches, timeout=_PATIENCE_SECONDS)
 
     def _registration(self, repository: Repository, credentials: Credentials) -> Registration:
         return Registration(repository, credentials, self.dialer.link(repository.spec.git.repo, credentials))
@@ -203,8 +199,10 @@ class Repositories:
     def _attach(self, registration: Registration) -> Remote:
         name = mirror_name(registration.git.repo)
         if name not in self._writers:
+            origin = remotes.parse(registration.git.repo).origin
+            host = self._hosts.setdefault(origin, asyncio.Semaphore(_TURNS_PER_HOST))
             self._writers[name] = Writer(
-                Remote(Mirror(self.shelf, name), self.publisher, self.tasks, self.schedule.soon)
+                Remote(Mirror(self.shelf, name), host, self.publisher, self.tasks, self.schedule.soon)
             )
         remote = self._remotes[registration] = self._writers[name].remote
         remote.registrations[registration.key] = registration

@@ -19,6 +19,7 @@ _PARENT = re.compile("^parent ([0-9a-f]{40})$", re.MULTILINE)
 _AUTHOR = re.compile(r"^author [^<\n]*<([^>\n]*)> +(\d{1,11})\b", re.MULTILINE)
 _ANNOTATION = re.compile(r"^[ \t]*kpt:(.*)", re.MULTILINE)
 _TRAILER = re.compile(r"^Lanai-([A-Za-z-]+): (.*)", re.MULTILINE)
+_PLAIN_STRING = re.compile(r'"[^"\\]*"')
 _NOT_IN_IDENTITY = re.compile(r"[<>\x00-\x1f\x7f]")
 
 
@@ -82,7 +83,8 @@ class Commit:
         return found if len(found) == len(self.all_trailers) and len(self.annotations) <= 1 else {}
 
     def trailer(self, name: str) -> str:
-        return loose_json.text(loose_json.load(self.trailers[name])) if name in self.trailers else ""
+        value = self.trailers.get(name, '""')
+        return value[1:-1] if _PLAIN_STRING.fullmatch(value) else loose_json.text(loose_json.load(value))
 
     @cached_property
     def actor(self) -> str:

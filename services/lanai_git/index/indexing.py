@@ -105,7 +105,7 @@ class Indexing:
             await breathe()
             id = refs.get(self.objects.db, source)
             commit = commits.find(self.objects, id and self.objects.peel(id))
-            ages[source] = commit.time if commit else 0
+            ages[source] = commit.author_time if commit else 0
         return sorted(ages, key=ages.__getitem__)
 
 

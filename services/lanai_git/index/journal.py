@@ -57,15 +57,9 @@ def find_request(view: View, name: str, request_id: str, request_hash: str) -> O
             raise LanaiError(Reason.REQUEST_ID_REUSED, message, name, "request_id", hint="Use a new id.")
         gone = identity(view, package, move.workspace)
         current = view.revision(gone.metadata.name)
-        if current and (
-            current.status.placeholder or current.metadata.creation_timestamp.ToMicroseconds() > move.time
-        ):
-            # It may be a later one of the same name.
-            current = (
-                None
-                if move.action == review_pb2.ACTION_DELETE and not current.metadata.finalizers
-                else current
-            )
+        if current and move.action == review_pb2.ACTION_DELETE and not current.metadata.finalizers:
+            # A later revision of the same name.
+            current = None
         outcome.revisions.append(current or gone)
         outcome.deleted &= current is None
     return outcome if outcome.revisions else None

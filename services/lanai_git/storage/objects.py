@@ -113,9 +113,11 @@ class Objects:
         """`like` is an earlier version that the remote has."""
         if not like or len(raw) < _WIDE_TREE_BYTES:
             return self.add(pack(kind, raw), raw)
-        delta = deltas.between(self.get(like), raw)
-        packed = Packed(id_of(kind, raw), kind, len(raw), zlib.compress(delta, 1), len(delta), like)
-        return self.add(packed, raw)
+        return self.add(self.pack_as_delta(kind, raw, like), raw)
+
+    def pack_as_delta(self, kind: int, raw: bytes, base: str) -> Packed:
+        delta = deltas.between(self.get(base), raw)
+        return Packed(id_of(kind, raw), kind, len(raw), zlib.compress(delta, 1), len(delta), base)
 
     def add(self, packed: Packed, raw: bytes) -> str:
         # A tree that is changed and changed back must not become a delta of its own delta.

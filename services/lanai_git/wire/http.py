@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import contextlib
+import io
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator
@@ -82,7 +83,7 @@ class HttpTransport(Transport):
                 response = await self._session.request(
                     "GET" if body is None else "POST",
                     url,
-                    data=None if body is None else aiohttp.BytesPayload(body),
+                    data=None if body is None else io.BytesIO(body),
                     headers=self._headers | (headers or {}),
                     allow_redirects=False,
                     ssl=self._tls,

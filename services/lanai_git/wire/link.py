@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import IO
 
@@ -14,6 +15,7 @@ from lanai_git.wire.transport import RECEIVE, UPLOAD, CutOffError, Transport
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WORDS_BYTES = 4000
+_CAPABILITY_SECONDS = 60
 # Anything shorter would blank out ordinary words.
 _SHORTEST_SECRET = 4
 
@@ -23,8 +25,9 @@ class Link:
         self._dial = dial
         self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
         self._transport: Transport | None = None
-        # What the server offers to a push. Asked once, since the answer comes with every ref.
+        # What the server offers to a push. Asked seldom, since the answer comes with every ref.
         self._push_capabilities: frozenset[str] = frozenset()
+        self._trusted_until = 0.0
 
     async def list_refs(self) -> Advertisement:
         with self._cleaning():
@@ -49,7 +52,7 @@ class Link:
 
     async def check_writable(self) -> frozenset[str]:
         """Returns the server's capabilities."""
-        if not self._push_capabilities:
+        if time.monotonic() >= self._trusted_until:
             with self._cleaning():
                 transport = await self._open()
                 offered = Advertisement(await transport.advertise(RECEIVE)).capabilities
@@ -60,7 +63,7 @@ class Link:
                 raise LanaiError(
                     Reason.REMOTE_READ_ONLY, message, hint="Turn on `receive.advertiseAtomic` there."
                 )
-            self._push_capabilities = offered
+            self._push_capabilities, self._trusted_until = offered, time.monotonic() + _CAPABILITY_SECONDS
         return self._push_capabilities
 
     async def push(self, leases: Mapping[str, Lease], pack: bytes) -> Report:
@@ -70,13 +73,17 @@ class Link:
         with self._cleaning():
             try:
                 replies = [packet async for packet in protocol.packets(transport.exchange(RECEIVE, request))]
-                accepted, refused, words = protocol.report(replies, leases)
+                accepted, refused, words, unpacked = protocol.report(replies, leases)
             except LanaiError:
-                self._push_capabilities = frozenset()
+                self._trusted_until = 0
                 raise
-        if refused:
-            await transport.refused([new for old, new in leases.values() if old and new and old != new])
-        return Report(accepted, {ref: self._clean(why) for ref, why in refused.items()}, self._clean(words))
+        if accepted and refused:
+            self._trusted_until = 0
+        if protocol.NOT_LOCKED in refused.values():
+            await transport.take_back([new for old, new in leases.values() if old and new and old != new])
+        return Report(
+            accepted, {ref: self._clean(why) for ref, why in refused.items()}, self._clean(words), unpacked
+        )
 
     async def close(self) -> None:
         if self._transport:

@@ -32,7 +32,7 @@ class LocalTransport(Transport):
     def exchange(self, service: str, request: bytes) -> AsyncIterator[bytes]:
         return self._run(request, service, "--stateless-rpc", self._path)
 
-    async def refused(self, commits: list[str]) -> None:
+    async def take_back(self, commits: list[str]) -> None:
         # Git updates checked-out files before it locks the refs, and leaves them so if that fails. This
         # two-way merge takes such files back, and keeps all others as they are.
         with contextlib.suppress(CutOffError):
@@ -40,9 +40,9 @@ class LocalTransport(Transport):
             for line in os.fsdecode(listed).split("\0"):
                 directory = line.removeprefix("worktree ")
                 if directory != line and Path(directory, ".git").exists():
-                    await self._take_back(directory, commits)
+                    await self._restore(directory, commits)
 
-    async def _take_back(self, directory: str, commits: list[str]) -> None:
+    async def _restore(self, directory: str, commits: list[str]) -> None:
         for commit in commits:
             with contextlib.suppress(CutOffError):
                 await self._output("-C", directory, "diff-index", "--cached", "--quiet", commit, "--")

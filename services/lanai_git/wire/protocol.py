@@ -18,6 +18,8 @@ from lanai_git.format import layout
 from lanai_git.wire.transport import CutOffError
 
 DATA, PROGRESS, FATAL = 1, 2, 3
+# The status of every ref of an atomic push that failed in its last step.
+NOT_LOCKED = "atomic transaction failed"
 
 _ZERO = "0" * 40
 _FLUSH = b"0000"
@@ -64,6 +66,7 @@ class Report(NamedTuple):
     refused: dict[str, str]
     # What the server and its hooks printed.
     words: str
+    unpacked: bool = True
 
 
 def fetch_request(
@@ -112,7 +115,8 @@ def report(replies: list[bytes], refs: Iterable[str]) -> Report:
     def band(*channels: int) -> bytes:
         return b"".join(reply[1:] for reply in replies if reply and reply[0] in channels)
 
-    words = text(band(PROGRESS, FATAL))
+    lines = map(str.strip, text(band(PROGRESS, FATAL)).splitlines())
+    words = "\n".join(line for line in lines if line.removeprefix("error:"))
     accepted, refused = [], {}
     for line in split(band(DATA))[0] or replies:
         status, _, rest = text(line).partition(" ")
@@ -122,7 +126,7 @@ def report(replies: list[bytes], refs: Iterable[str]) -> Report:
         elif status == "ng":
             refused[ref] = why
         elif status == "ERR" or (status == "unpack" and rest != "ok"):
-            return Report([], dict.fromkeys(refs, rest), words)
+            return Report([], dict.fromkeys(refs, rest), words, unpacked=False)
     if not {*accepted, *refused}.issuperset(refs):
         raise CutOffError(f"the remote did not say what became of the push. {words}".strip())
     return Report(accepted, refused, words)

@@ -11,6 +11,7 @@ import asyncssh
 
 from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core.errors import LanaiError, Reason
+from lanai_git.wire.protocol import Advertisement
 from lanai_git.wire.transport import CHUNK_BYTES, CONNECT_SECONDS, SILENCE_SECONDS, CutOffError, Transport
 
 _FLUSH = b"0000"
@@ -42,12 +43,16 @@ class SshTransport(Transport):
 
     async def advertise(self, service: str) -> bytes:
         async with self._session(service) as (process, advertisement):
-            process.stdin.write(_FLUSH)
-            process.stdin.write_eof()
+            # A host that refuses may have hung up already.
+            with contextlib.suppress(BrokenPipeError):
+                process.stdin.write(_FLUSH)
+                process.stdin.write_eof()
             return advertisement
 
     async def exchange(self, service: str, request: bytes) -> AsyncIterator[bytes]:
-        async with self._session(service) as (process, _):
+        async with self._session(service) as (process, advertisement):
+            # It raises if the host has refused.
+            Advertisement(advertisement)
             process.stdin.write(request)
             while chunk := await self._read(process):
                 yield chunk

@@ -40,8 +40,8 @@ class Transport(abc.ABC):
     def exchange(self, service: str, request: bytes) -> AsyncIterator[bytes]:
         """Sends a whole request, and yields the reply. It follows no advertisement of its own."""
 
-    async def refused(self, commits: list[str]) -> None:
-        """Undoes whatever a refused push of these commits has left behind."""
+    async def take_back(self, commits: list[str]) -> None:
+        """Undoes what is left of a push of these commits that passed every check but the locking of refs."""
         return
 
     async def close(self) -> None:

@@ -13,7 +13,7 @@ from lanai_git.index.indexing import Indexing
 from lanai_git.pacing import crunch
 from lanai_git.registration import Registration
 from lanai_git.storage import packs, refs
-from lanai_git.storage.objects import COMMIT, Objects, pack
+from lanai_git.storage.objects import COMMIT, Objects, Packed, pack
 from lanai_git.wire.protocol import Lease
 from lanai_git.write import edits, preconditions
 from lanai_git.write.staging import Staging
@@ -91,16 +91,28 @@ class Batch:
         # A checked-out branch has its files updated as soon as its turn comes, so branches that stay go last.
         ordered = sorted(self._leases.items(), key=lambda item: all(item[1]) and item[0] != layout.NOTES)
         leases = {ref: lease for ref, lease in ordered if lease.old != lease.new}
-        sent = dict(objects.written)
-        # A server that does not know the old id of a deletion deletes unchecked, so it is sent along.
-        whole = [old for old, new in leases.values() if not new]
-        if "no-thin" in capabilities:
-            whole += [id for id, packed in sent.items() if packed.base]
-        sent |= {id: pack(*found) for id in whole if (found := objects.find(id))}
+        sent = self._sent(leases, thin="no-thin" not in capabilities)
         data = await crunch(
             sum(len(packed.data) for packed in sent.values()), partial(packs.encode, sent.values())
         )
         return Push(leases, data, [new for _, new in leases.values() if new in objects.written])
+
+    def _sent(self, leases: dict[str, Lease], thin: bool) -> dict[str, Packed]:
+        """The objects of a push. Two are chosen for what a server does after it has pruned an old commit."""
+        objects = self._objects
+        sent = dict(objects.written)
+        for id, packed in objects.written.items():
+            if packed.base and not thin:
+                sent[id] = pack(packed.kind, objects.get(id))
+            elif packed.kind == COMMIT and thin:
+                # It drops a ref whose history is incomplete from an atomic push, and applies the rest. A
+                # delta against the missing parent fails the whole pack instead.
+                commit = commits.read(objects, id)
+                if commit.parents and commit.parents[0] not in sent:
+                    sent[id] = objects.pack_as_delta(COMMIT, commit.raw, commit.parents[0])
+        # It does not check a deletion whose old id it does not know.
+        deleted = [old for old, new in leases.values() if not new]
+        return sent | {id: pack(*found) for id in deleted if (found := objects.find(id))}
 
     def _move(self, moved: dict[str, str], own: set[str]) -> None:
         db = self._objects.db

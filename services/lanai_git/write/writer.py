@@ -41,8 +41,10 @@ class _Item:
 
 
 class _Refusal(NamedTuple):
-    push: Push
     error: LanaiError
+    # If a fetch finds any of these refs elsewhere, that was the cause, and the changes are built again.
+    expected: dict[str, str]
+    in_part: bool = False
 
 
 class Writer:
@@ -69,7 +71,7 @@ class Writer:
         items: list[_Item] = []
         try:
             while self._queue:
-                async with self.remote.lock:
+                async with self.remote.turn():
                     items = self._take()
                     await self._settle(items)
         except BaseException as error:
@@ -109,8 +111,8 @@ class Writer:
             life = self.remote.mirror.life
             try:
                 items = await self._catch_up(items, always=attempt > 0)
-                if items and refusal and self._leases_hold(refusal.push):
-                    return await self._split(items, refusal.error)
+                if items and refusal and self._are_unmoved(refusal.expected):
+                    return await self._split(items, refusal)
                 if not items or (refusal := await self._attempt(items)) is None:
                     return None
                 # Two installations that retry in step would keep beating each other.
@@ -148,8 +150,10 @@ class Writer:
     async def _attempt(self, items: list[_Item]) -> _Refusal | None:
         remote, link = self.remote, items[0].registration.link
         with remote.mirror.writing() as db:
+            tips = {}
             for registration in {item.registration for item in items}:
-                if not refs.get(db, registration.branch_ref):
+                tips[registration.branch_ref] = refs.get(db, registration.branch_ref)
+                if not tips[registration.branch_ref]:
                     remote.forget(registration)
                     raise CutOffError(f"the branch {registration.branch!r} is gone")
             batch = Batch(Objects(remote.mirror, db))
@@ -157,13 +161,14 @@ class Writer:
             capabilities = frozenset() if batch.is_empty else await link.check_writable()
             if not batch.is_empty and not items[0].change.validate_only:
                 push = await batch.seal(capabilities)
-                if refusal := await self._push(push, results):
-                    return _Refusal(push, refusal)
+                if refusal := await self._push(push, tips, results):
+                    return refusal
                 await remote.commit(batch.indexing)
         await self._answer(results)
         return None
 
-    async def _push(self, push: Push, results: dict[_Item, Result]) -> LanaiError | None:
+    async def _push(self, push: Push, tips: dict[str, str], results: dict[_Item, Result]) -> _Refusal | None:
+        expected = {ref: lease.old for ref, lease in push.leases.items()}
         for item, result in results.items():
             item.doubts.append((push.witnesses, result))
         try:
@@ -173,7 +178,7 @@ class Writer:
         except LanaiError as error:
             _clear_doubt(results)
             if error.reason is Reason.REMOTE_REFUSED:
-                return error
+                return _Refusal(error, expected)
             raise
         if not report.refused:
             # The doubt stays until the mirror has taken the change too.
@@ -181,19 +186,17 @@ class Writer:
         _clear_doubt(results)
         if report.accepted:
             # Git drops hidden refs from an atomic push, and applies the rest.
-            await self.remote.sync_locked(next(iter(results)).registration)
-            _fail(
-                list(results), _refused(report, f"took {', '.join(report.accepted)} but refused the rest of")
-            )
-        return _refused(report, "refused")
+            verb = f"took {', '.join(report.accepted)} but refused the rest of"
+            return _Refusal(_refused(report, verb), {}, in_part=True)
+        return _Refusal(_refused(report, "refused"), expected if report.unpacked else tips | expected)
 
-    def _leases_hold(self, push: Push) -> bool:
+    def _are_unmoved(self, expected: dict[str, str]) -> bool:
         with self.remote.mirror.reading() as db:
-            return all(refs.get(db, ref) == lease.old for ref, lease in push.leases.items())
+            return all(refs.get(db, ref) == id for ref, id in expected.items())
 
-    async def _split(self, items: list[_Item], error: LanaiError) -> None:
-        if len(items) == 1:
-            return _fail(items, error)
+    async def _split(self, items: list[_Item], refusal: _Refusal) -> None:
+        if len(items) == 1 or refusal.in_part:
+            return _fail(items, refusal.error)
         await self._settle(items[: len(items) // 2])
         return await self._settle(items[len(items) // 2 :])
 
@@ -236,9 +239,10 @@ async def _build(batch: Batch, item: _Item) -> Result:
 
 
 def _refused(report: Report, verb: str) -> LanaiError:
-    """The server's reasons, each with the first ref that it was given for."""
+    """The server's reasons, each with the first ref that it was given for, unless one goes for all."""
     reasons = {why: ref for ref, why in reversed(report.refused.items())}
-    listed = "; ".join(f"{ref}: {why}" for why, ref in reversed(reasons.items()))
+    is_common = len(reasons) == 1 and len(report.refused) > 1
+    listed = "; ".join(why if is_common else f"{ref}: {why}" for why, ref in reversed(reasons.items()))
     words = f": {report.words}" if report.words else ""
     return LanaiError(Reason.REMOTE_REFUSED, f"the remote {verb} the push{words} ({listed})")
 

@@ -14,7 +14,7 @@ def server(tmp_path):
 
 
 @pytest.fixture
-async def start(tmp_path):
+async def start(tmp_path, caplog, request):
     """Starts an adapter: a new installation, or the one in a given directory."""
     started, numbers = [], itertools.count()
 
@@ -27,6 +27,10 @@ async def start(tmp_path):
     yield start
     for adapter in started:
         await adapter.git.stop()
+    # A mirror heals itself, which would hide a fault of the adapter's own.
+    logged = [record.getMessage() for record in caplog.get_records("call")]
+    if "damaged" not in request.node.name:
+        assert [line for line in logged if "damaged" in line or "failed" in line.partition(":")[0]] == []
 
 
 @pytest.fixture

@@ -57,7 +57,13 @@ async def test_says_so_when_it_cannot_find_out(lanai, server):
 
 async def test_a_cancelled_caller_does_not_leave_the_index_behind(lanai, server):
     pushed, release = threading.Event(), threading.Event()
-    server.after = lambda request: (pushed.set(), release.wait()) and None if request.is_push else None
+
+    def hold(request):
+        if request.is_push:
+            pushed.set()
+            release.wait()
+
+    server.after = hold
     start = await lanai.cache.head()
     call = asyncio.create_task(lanai.apply(creation("app")))
     await asyncio.to_thread(pushed.wait)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import gc
 
 import asyncssh
 import pytest
@@ -10,7 +11,7 @@ from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.states import PROPOSED, PUBLISHED
 from tests.support.git_server import ENVIRONMENT, GitServer, Reply, git
-from tests.unit.git.harness import creation, kptfile, moving, registration
+from tests.unit.git.harness import creation, kptfile, moving, registration, updating
 
 PASSWORD = "planted-pässword"
 LOGIN = {"username": "ada", "password": PASSWORD}
@@ -156,6 +157,17 @@ async def test_a_checkout_is_taken_back_when_the_push_fails_late(start, checkout
     assert git(checkout, "status", "--porcelain") == ""
 
 
+async def test_staged_work_that_equals_a_refused_change_is_kept(start, checkout):
+    lanai = await start()
+    await lanai.register(checkout)
+    draft = await lanai.apply(creation("app"))
+    git(checkout, "checkout", "drafts/app/ws")
+    (checkout / "app/a").write_text("1")
+    git(checkout, "add", ".")
+    assert await reason(lanai.apply(updating(draft, {"a": "1"}))) is Reason.REMOTE_REFUSED
+    assert git(checkout, "status", "--porcelain") == "A  app/a"
+
+
 async def test_a_local_repositorys_hooks_run(start, server):
     lanai = await start()
     await lanai.register(server.path("repo"))
@@ -164,6 +176,7 @@ async def test_a_local_repositorys_hooks_run(start, server):
         await lanai.apply(creation("app"))
 
 
+@pytest.mark.filterwarnings("ignore:coroutine 'Queue.join'")
 async def test_ssh(start, server):
     host_key, key, stranger = (asyncssh.generate_private_key("ssh-ed25519") for _ in range(3))
 
@@ -203,4 +216,7 @@ async def test_ssh(start, server):
     )
     await lanai.register(url, credentials=credentials(key, host_key))
     assert (await lanai.publish("app")).status.self_lock.commit == server.refs("repo")["refs/tags/app/v1"]
+    await lanai.git.stop()
     listener.close()
+    await listener.wait_closed()
+    gc.collect()

@@ -56,8 +56,8 @@ async def test_porch_approves_a_draft_of_ours(lanai, server, check_rebuild):
     approval = server.git(
         "repo", "commit-tree", "-p", "main", "-p", head, f"{head}^{{tree}}", input=porch_message("1")
     )
-    updates = f"update refs/heads/main {approval}\ncreate refs/tags/app/v1 {approval}\ndelete refs/heads/proposed/app/ws\n"
-    server.git("repo", "update-ref", "--stdin", input=updates)
+    updates = f"update refs/heads/main {approval}\ncreate refs/tags/app/v1 {approval}\n"
+    server.git("repo", "update-ref", "--stdin", input=f"{updates}delete refs/heads/proposed/app/ws\n")
     await lanai.sync()
     published = await lanai.get("repo.app.ws")
     assert (published.spec.revision, published.status.published_by) == (1, "outsider@example.com")

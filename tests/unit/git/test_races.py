@@ -104,6 +104,19 @@ async def test_a_branch_that_was_rewritten_and_pruned_is_not_deleted(lanai, serv
     assert server.refs("repo") == before
 
 
+async def test_nothing_lands_in_part_when_the_branchs_old_tip_was_pruned(lanai, server, check_rebuild):
+    first = server.refs("repo")["refs/heads/main"]
+    proposed = await lanai.apply(creation("app", edit={"lifecycle": PROPOSED}))
+    for change in (creation("other"), moving(proposed, PUBLISHED)):
+        server.commit("repo", {"secret": change.audit.request_id})
+        await lanai.sync()
+        server.git("repo", "update-ref", "refs/heads/main", first)
+        server.git("repo", "gc", "--prune=now")
+        await lanai.apply(change)
+    assert set(await lanai.revisions()) == {"repo.app.ws", "repo.app.main", "repo.other.ws"}
+    await check_rebuild()
+
+
 async def test_registrations_of_one_remote_share_a_mirror_and_pushes(start, server):
     lanai = await start()
     for name in ("eu", "us"):
