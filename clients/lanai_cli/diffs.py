@@ -6,7 +6,7 @@ import sys
 import textwrap
 
 from lanai.engine.v1.files_pb2 import FileMode
-from lanai.engine.v1.review_pb2 import ChangeType, Diff, FieldDiff, FileDiff
+from lanai.engine.v1.review_pb2 import ChangeType, Diff, FieldDiff, FileDiff, ResourceDiff
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai_cli import report, session, terminal
 from lanai_cli.terminal import one_line, out
@@ -39,26 +39,29 @@ def outcome(client: Client, written: WriteResponse, line: str, *, functions: boo
 
 
 def by_resource(diff: Diff) -> None:
-    """Files that hold no resources are shown as text."""
-    shown = {path for change in diff.resources for path in (change.file, change.old_file)}
+    """Where fields cannot tell the change, for a new resource or a plain file, the text does."""
+    resources: dict[str, list[ResourceDiff]] = {}
     for change in diff.resources:
-        mark, colour = _MARKS[change.type]
-        moved = f"{change.old_file} -> " if change.old_file else ""
-        out(one_line(f"{mark} {report.resource(change.resource)} ({moved}{change.file})"), colour)
-        for field in change.fields:
-            _field(field)
-    for file in diff.files:
-        mark, colour = _MARKS[file.type]
+        resources.setdefault(change.file, []).append(change)
+    moved_from = {change.old_file for change in diff.resources}
+    files = {file.path: file for file in diff.files}
+    for path in sorted(files.keys() | resources.keys()):
+        file, changes = files.get(path, FileDiff(structured=True)), resources.get(path, [])
+        for change in changes:
+            origin = f"{change.old_file} -> " if change.old_file else ""
+            _heading(change.type, f"{report.resource(change.resource)} ({origin}{path})")
+            for field in change.fields:
+                _field(field)
+        text_changed = file.binary or file.added_lines or file.deleted_lines
         if _mode_changed(file):
-            out(one_line(f"~ {file.path} ({_MODES[file.old_mode]} -> {_MODES[file.new_mode]})"), "yellow")
-        if not file.structured and (
-            file.binary or file.added_lines or file.deleted_lines or not _mode_changed(file)
-        ):
-            out(one_line(f"{mark} {file.path}{' (binary)' if file.binary else ''}"), colour)
+            _heading(file.type, f"{path} ({_MODES[file.old_mode]} -> {_MODES[file.new_mode]})")
+        if not file.structured and (text_changed or not _mode_changed(file)):
+            _heading(file.type, f"{path} (binary)" if file.binary else path)
+        if not file.structured or any(change.type == ChangeType.CHANGE_TYPE_ADDED for change in changes):
             for line in _hunks(file):
                 out(f"    {line}".removesuffix("\r"), _LINE_COLOURS.get(line[:1]))
-        elif file.path not in shown and (file.added_lines or file.deleted_lines):
-            out(one_line(f"  {file.path} (only comments, order or layout; see --unified)"))
+        elif text_changed and not changes and path not in moved_from:
+            out(one_line(f"  {path} (only comments, order or layout; see --unified)"))
 
 
 def changes_values(diff: Diff) -> bool:
@@ -90,6 +93,11 @@ def stat(diff: Diff) -> None:
     added = report.count(sum(file.added_lines for file in diff.files), "insertion")
     deleted = report.count(sum(file.deleted_lines for file in diff.files), "deletion")
     out(f" {report.count(len(diff.files), 'file')} changed, {added}(+), {deleted}(-)")
+
+
+def _heading(kind: ChangeType, text: str) -> None:
+    mark, colour = _MARKS[kind]
+    out(one_line(f"{mark} {text}"), colour)
 
 
 def _field(field: FieldDiff) -> None:

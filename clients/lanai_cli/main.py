@@ -62,10 +62,14 @@ def _guarded(argv: list[str]) -> int:
     try:
         code = _run(argv)
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as fault:
+        closed = isinstance(fault, BrokenPipeError)
+        if not closed:
+            print(f"Error: cannot write the output: {fault.strerror}", file=sys.stderr)
         # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return PIPE_CLOSED if closed else 1
     except KeyboardInterrupt:
         return INTERRUPTED
     return code

@@ -62,9 +62,9 @@ def data(value: Any, output: str) -> None:
         # JSON's own escapes keep the value exact and the terminal safe.
         terminal.out(terminal.UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text))
     else:
-        import yaml
+        from lanai_yaml import dump
 
-        terminal.data(yaml.dump(value, Dumper=yaml.CSafeDumper, allow_unicode=True, width=1 << 20).encode())
+        terminal.data(dump(value))
 
 
 def messages(output: str, reply: Message | Sequence[Message]) -> None:

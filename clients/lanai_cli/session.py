@@ -35,7 +35,10 @@ class Duration(click.ParamType[float]):
         part = r"([0-9]{1,6}(?:\.[0-9]+)?)(ms|[smhd]|$)"
         if not re.fullmatch(f"(?:{part})+", value):
             self.fail(f"{value!r} is not a duration such as 90s, 1h30m or 30d", param, ctx)
-        return float(sum(float(number) * _UNITS.get(unit, 1) for number, unit in re.findall(part, value)))
+        seconds: float = sum(float(number) * _UNITS.get(unit, 1) for number, unit in re.findall(part, value))
+        if seconds > 36_500 * _UNITS["d"]:
+            self.fail("it is more than 100 years", param, ctx)
+        return seconds
 
 
 class Name(click.ParamType[str]):
@@ -198,6 +201,17 @@ def require(**flags: object) -> None:
         raise click.UsageError(f"{' and '.join(missing)} must be given")
 
 
+def paths_argument(metavar: str, required: bool = False) -> Callable[[F], F]:
+    """Paths within a package, which a shell may have completed with `./` in front."""
+    return click.argument(
+        "files",
+        nargs=-1,
+        required=required,
+        metavar=metavar,
+        callback=lambda ctx, param, paths: tuple(path.removeprefix("./") for path in paths),
+    )
+
+
 def for_each(names: Iterable[str], act: Callable[[str], object], prefix: bool = True) -> int:
     """Carries on after a failure, as porchctl does. Returns the exit code."""
     code = 0
@@ -222,6 +236,7 @@ def selected(values: dict[str, Any]) -> Match:
     return cast("Match", {key: value for key, value in values.items() if value is not None})
 
 
+revision_argument = click.argument("name", type=REVISION, metavar="REVISION")
 all_namespaces_option = click.option("-A", "--all-namespaces", is_flag=True, help="In every namespace.")
 comment_option = click.option("--comment", default="", help="Kept in the history.")
 version_option = click.option(

@@ -209,6 +209,7 @@ def test_dry_runs_show_the_change_and_write_nothing(lanai, site):
         "rpkg rm site.shop.v1 service.yaml": "- Service/shop/web (service.yaml)",
         "rpkg eval site.shop.v1 --image set-labels:v0.2 -- tier=edge": "tier",
         "rpkg init other --repository site --workspace v1": "+ README.md",
+        "rpkg clone blueprints.web.v1 other --repository site --set replicas=9": "+  replicas: 9 ",
         "rpkg clone blueprints.web.v1 site.shop.v1 --subpackage-dir inner": "(inner/service.yaml)",
         "rpkg label site.shop.v1 a=b": "labeled",
         "rpkg propose site.shop.v1": "proposed",
@@ -342,12 +343,12 @@ def test_credentials_come_from_files_and_can_be_rotated(lanai, tmp_path):
         commit(host.path("private"), {"a/Kptfile": WEB["Kptfile"].data})
         lanai("repo sync private", code=1)
         lanai(
-            "repo update private --repo-basic-password-file - --require-second-approver=false --description Ours",
+            "repo update private --repo-basic-password-file - --require-second-approver=false --description X",
             "second\n",
         )
         assert lanai("repo sync --all").out == "private synced\n"
         shown = yaml.safe_load(lanai("repo get private -o yaml").out)
-        assert (shown["spec"]["description"], shown["status"]["packageCount"]) == ("Ours", 1)
+        assert (shown["spec"]["description"], shown["status"]["packageCount"]) == ("X", 1)
         assert "requireSecondApprover" not in shown["spec"]
         lanai("repo unregister private")
 
@@ -397,6 +398,17 @@ def test_a_closed_pipe_is_no_error_message(lanai, site):
     with process("rpkg", "get", stdout=writer, stderr=subprocess.PIPE) as listing:
         os.close(writer)
         assert (listing.stderr.read(), listing.wait()) == (b"", 141)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_a_plain_error(lanai):
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    with (
+        open("/dev/full", "wb") as full,
+        process("whoami", stdout=full, stderr=subprocess.PIPE, env=environment) as run,
+    ):
+        assert run.stderr.read() == b"Error: cannot write the output: No space left on device\n"
+    assert run.wait() == 1
 
 
 def test_a_terminal_gets_colour_but_not_a_package_s_escapes(lanai, site):

@@ -51,7 +51,7 @@ def pull(client: Client, name: str, folder: str) -> None:
 
 @session.command("cat", "lanai pkg cat edge-1.cluster Kptfile")
 @_package_argument
-@click.argument("files", nargs=-1, metavar="[PATH]...")
+@session.paths_argument("[PATH]...")
 def cat(client: Client, name: str, files: tuple[str, ...]) -> None:
     """Print files of the latest published revision, or list them all."""
     rpkg_edit.show(client.read_latest_files(name, files), files)

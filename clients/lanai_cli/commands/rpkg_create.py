@@ -135,7 +135,7 @@ def clone(
     """,
     writes=True,
 )
-@click.argument("name", type=session.REVISION, metavar="REVISION")
+@session.revision_argument
 @click.option("--workspace", required=True, help="Names the new revision.")
 @_value_options
 @_new_revision_options

@@ -18,16 +18,18 @@ from lanai_sdk import Client
 from lanai_sdk._revisions import merge
 
 if TYPE_CHECKING:
-    from lanai_sdk.types import Contents
+    from lanai_sdk.types import Contents, WriteResponse
 
-_revision_argument = click.argument("name", type=session.REVISION, metavar="REVISION")
+
+def _updated(client: Client, name: str, written: WriteResponse) -> None:
+    diffs.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
 
 
 @session.command(
     "cat", "lanai rpkg cat edge-1.cluster.v2\nlanai rpkg cat edge-1.cluster.v2 Kptfile setters.yaml"
 )
-@_revision_argument
-@click.argument("files", nargs=-1, metavar="[PATH]...")
+@session.revision_argument
+@session.paths_argument("[PATH]...")
 def cat(client: Client, name: str, files: tuple[str, ...]) -> None:
     """Print some of a revision's files, or list them all."""
     show(client.read_files(name, files), files)
@@ -51,7 +53,7 @@ def show(contents: Contents, chosen: tuple[str, ...]) -> None:
     """,
     writes=True,
 )
-@_revision_argument
+@session.revision_argument
 @click.argument("path")
 @click.argument("source", required=False, type=click.Path(), metavar="[FILE]")
 @session.version_option
@@ -70,24 +72,24 @@ def put(
     mode = EXECUTABLE if source != "-" and os.stat(source).st_mode & stat.S_IXUSR else REGULAR
     files = {path.removeprefix("./"): File(data, mode)}
     written = client.put_files(name, files, resource_version=resource_version or None, comment=comment)
-    diffs.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
+    _updated(client, name, written)
 
 
 @session.command("rm", "lanai rpkg rm edge-1.cluster.v2 quota.yaml", writes=True)
-@_revision_argument
-@click.argument("files", nargs=-1, required=True, metavar="PATH...")
+@session.revision_argument
+@session.paths_argument("PATH...", required=True)
 @session.version_option
 @session.comment_option
 def rm(client: Client, name: str, files: tuple[str, ...], resource_version: str, comment: str) -> None:
     """Delete files of a draft, and render."""
     written = client.put_files(name, {}, files, resource_version=resource_version or None, comment=comment)
-    diffs.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
+    _updated(client, name, written)
 
 
 @session.command(
     "eval", "lanai rpkg eval edge-1.cluster.v2 --image set-labels:v0.2 -- tier=edge", writes=True
 )
-@_revision_argument
+@session.revision_argument
 @click.argument("values", nargs=-1, metavar="[-- KEY=VALUE...]")
 @click.option("-i", "--image", required=True, help="The function, such as set-namespace:v0.4.")
 @click.option("--fn-config", type=click.File("rb"), help="Its configuration, in place of KEY=VALUE.")
@@ -105,7 +107,7 @@ def evaluate(
         session.refuse("KEY=VALUE", "fn_config")
     config = fn_config.read() if fn_config else session.pairs(values)
     written = client.eval_function(name, image, config, resource_version=resource_version)
-    diffs.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
+    _updated(client, name, written)
 
 
 def _metadata_command(verb: str, field: str, past: str, example: str) -> Command:

@@ -13,7 +13,6 @@ from lanai_core import states
 from lanai_sdk import Client
 from lanai_sdk.errors import Error
 
-_revision_argument = click.argument("name", type=session.REVISION, metavar="REVISION")
 limit_option = click.option("--limit", type=session.NUMBER, metavar="N", help="Only the newest N entries.")
 
 
@@ -24,7 +23,7 @@ limit_option = click.option("--limit", type=session.NUMBER, metavar="N", help="O
     lanai rpkg diff blueprints.cluster.v1 blueprints.cluster.v2 --unified
     """,
 )
-@_revision_argument
+@session.revision_argument
 @click.argument("other", required=False, type=session.REVISION)
 @click.option("-u", "--unified", is_flag=True, help="As text, with comments and layout.")
 @click.option("--stat", is_flag=True, help="Only how many lines changed in each file.")
@@ -66,7 +65,7 @@ def diff(
 
 
 @session.command("history", "lanai rpkg history edge-1.cluster.v2")
-@_revision_argument
+@session.revision_argument
 @limit_option
 @printing.data_option
 def history(client: Client, name: str, limit: int | None, output: str | None) -> None:
@@ -95,7 +94,7 @@ def print_history(found: Iterable[HistoryEntry], limit: int | None, output: str 
 
 
 @session.command("lineage", "lanai rpkg lineage blueprints.cluster.v1 --whole-package")
-@_revision_argument
+@session.revision_argument
 @click.option(
     "--whole-package", is_flag=True, help="Show the current dependents of all the package's revisions."
 )

@@ -31,7 +31,7 @@ _LEFT_OUT = "leftOut"
     lanai rpkg pull edge-1.cluster.v2 | my-function | lanai rpkg push edge-1.cluster.v2 -
     """,
 )
-@click.argument("name", type=session.REVISION, metavar="REVISION")
+@session.revision_argument
 @click.argument("folder", default="-", type=click.Path(), metavar="[DIRECTORY]")
 def pull(client: Client, name: str, folder: str) -> None:
     """Write a revision's files to a new directory, or print a ResourceList."""
@@ -64,7 +64,7 @@ def save(contents: Contents, folder: str) -> None:
     """,
     writes=True,
 )
-@click.argument("name", type=session.REVISION, metavar="REVISION")
+@session.revision_argument
 @click.argument("folder", type=click.Path(), metavar="DIRECTORY")
 @click.option(
     "--force", is_flag=True, help="Push files that were not pulled from the draft's current version."

@@ -11,7 +11,6 @@ from lanai.engine.v1.revision_pb2 import Task, UpgradeStrategy, UpgradeTask
 from lanai_cli import bulk, diffs, discovery, printing, report, session, terminal
 from lanai_sdk import Client
 
-_revision_argument = click.argument("name", type=session.REVISION, metavar="REVISION")
 _ONE_ONLY = ("revision", "to", "ref", "force", "subpackage_dir", "comment")
 
 
@@ -114,7 +113,7 @@ def upgrade(
 
 
 @session.command("rebase", "lanai rpkg rebase edge-1.cluster.fix-dns", writes=True)
-@_revision_argument
+@session.revision_argument
 @session.on_conflict_option
 @session.version_option
 def rebase(client: Client, name: str, on_conflict: OnConflict | None, resource_version: str) -> None:
@@ -127,7 +126,7 @@ def rebase(client: Client, name: str, on_conflict: OnConflict | None, resource_v
 
 
 @session.command("conflicts", "lanai rpkg conflicts edge-1.cluster.v2")
-@_revision_argument
+@session.revision_argument
 @printing.data_option
 def conflicts(client: Client, name: str, output: str | None) -> None:
     """List the local edits that an upgrade or rebase did not keep."""
@@ -143,12 +142,12 @@ def conflicts(client: Client, name: str, output: str | None) -> None:
 @session.command(
     "resolve",
     """
-    lanai rpkg resolve edge-1.cluster.v2 --keep local 3f9a
+    lanai rpkg resolve edge-1.cluster.v2 --keep local 1 3
     lanai rpkg resolve edge-1.cluster.v2 --keep upstream
     """,
     writes=True,
 )
-@_revision_argument
+@session.revision_argument
 @click.argument("ids", nargs=-1, metavar="[CONFLICT]...")
 @session.choice("--keep", Side, "SIDE_", required=True, help="`current` keeps what you have merged by hand.")
 @session.version_option
