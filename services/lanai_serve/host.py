@@ -9,6 +9,7 @@ import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Any
 
 import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -82,11 +83,10 @@ async def _follow_health(server: Server, channels: Mapping[str, grpc.aio.Channel
         await server.ready(all(serving.values()))
 
     async def follow(name: str) -> None:
+        health: Any = HealthStub(channels[name])
         while True:
             with contextlib.suppress(grpc.RpcError):
-                async for reply in HealthStub(channels[name]).Watch(
-                    HealthCheckRequest(), wait_for_ready=True
-                ):
+                async for reply in health.Watch(HealthCheckRequest(), wait_for_ready=True):
                     await report(name, reply.status == HealthCheckResponse.SERVING)
                     # The service is stopping, and would wait for this stream.
                     if not serving[name]:

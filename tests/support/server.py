@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import signal
+import socket
 import subprocess
 import time
 from contextlib import asynccontextmanager, closing
@@ -27,6 +28,11 @@ def eventually(probe, what="the condition"):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
     return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Reply(NamedTuple):
@@ -128,6 +134,12 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
+
+    def is_healthy(self):
+        try:
+            return self.http("GET", "/healthz", token="").status == 200
+        except (OSError, http.client.HTTPException):
+            return False
 
     def pid(self, child):
         """Of `gateway`, and with --split of `redis` or a service such as `engine` or `git`."""
