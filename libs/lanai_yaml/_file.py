@@ -63,12 +63,12 @@ class YamlFile:
         if source is None or not source.roots:
             return [source.text if source else "", *[""] * len(self.documents)]
         loose = loose_lines(source, None, self.documents)
-        loose[-1] += cut.layout(source, None).closing
         first = source.roots[0]
         if cut.is_block(first) and not any(root._raw is first for root in self.documents):
             # A file's header, such as a licence, outlives the document that it stood on.
             header = cut.layout(source, first).slots[0].lead
             loose[0] += header if "#" in header else ""
+        loose[-1] += cut.layout(source, None).closing
         return loose
 
     def _marker(self, out: Output, root: Node) -> str:

@@ -165,6 +165,12 @@ def test_documents_come_and_go_around_comments():
     assert file.dump() == b"# licence\n\n---\n4\n---\n# only\n--- # b\nb: 2\n...\n%YAML 1.1\n---\nc: 3\n"
 
 
+def test_a_file_without_documents_keeps_its_comments():
+    file = parse("# licence\n\na: 1\n---")
+    file.documents.clear()
+    assert file.dump() == b"# licence\n\n---"
+
+
 def test_a_new_file():
     assert dump({"a": 1}, parse("x: 1\n---\n# h\nb: 2 # c\n").documents[1]) == b"a: 1\n---\n# h\nb: 2 # c\n"
     assert YamlFile("a.json", [root("a: [0x1, ~] # c")]).dump() == b'{\n  "a": [\n    1,\n    null\n  ]\n}\n'
