@@ -107,7 +107,14 @@ class Source:
         message = f"invalid YAML: {error.problem}"
         if error.context and context:
             message += f" ({error.context} at line {context.line + 1})"
-        return self.error(message, mark.line + 1 if mark else 0)
+        if mark is None:
+            return self.error(message, 0)
+        # The cause may be invisible in an editor.
+        if self.text.startswith("\t", mark.index):
+            message += "; indent with spaces, not tabs"
+        elif "\xa0" in "".join(self.text.splitlines()[max(mark.line - 2, 0) : mark.line + 1]):
+            message += "; there is a no-break space (U+00A0) on or just above this line"
+        return self.error(message, mark.line + 1)
 
     def _compose_events(self, parser: Any) -> list[Raw]:
         """Slower than libyaml's composer, but it keeps aliases in place and lets an anchor be redefined."""

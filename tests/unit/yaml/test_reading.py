@@ -113,6 +113,8 @@ def test_a_template_placeholder_is_a_key():
     [
         (b"a: 1\n b: 2\n", 2, "mapping values"),
         (b"a:\n  b: 1\n  'b': 2\n", 3, "'b' is already set at line 2"),
+        (b"a:\n\tb: 2\n", 2, "not tabs"),
+        ("a:\xa01\nb: 2\n".encode(), 2, "no-break space"),
         (b"a: 1\nb: \xe9\n", 2, "not UTF-8"),
         ("a: 1".encode("utf-16"), 1, "not UTF-8"),
         (b"a: 1\nb: \x00\n", 2, "control characters"),
