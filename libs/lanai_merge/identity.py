@@ -11,8 +11,8 @@ from lanai_core.files import File, Files
 from lanai_core.limits import MIB
 from lanai_kpt import KPTFILE
 from lanai_kpt.package import Package
-from lanai_merge.memo import by_content
-from lanai_yaml import Map, Node, parse
+from lanai_merge.memo import by_content, parse_tidily
+from lanai_yaml import Map, Node
 
 COMMENT = "kpt-merge:"
 ANNOTATION = "internal.kpt.dev/upstream-identifier"
@@ -77,7 +77,7 @@ def _mark_upstream(data: bytes) -> bytes:
 
 def _mark(data: bytes, trust_annotation: bool) -> bytes:
     try:
-        file = parse(data)
+        file = parse_tidily(data)
         for resource in file.documents:
             if any(_own(resource)):
                 annotated = _annotated(resource) if trust_annotation else None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -26,13 +26,13 @@ from lanai_merge.trees import (
     Key,
     Row,
     Tree,
+    batches,
     content,
     differing,
     is_edited,
     match,
     outside,
     pair,
-    read_related,
     under,
 )
 from lanai_yaml import Map, Node, Seq
@@ -98,11 +98,17 @@ class _Finder:
         at_risk = sorted(set(own).intersection(touched))
         if not at_risk:
             return
-        structured, nodes = read_related(self._trees, at_risk, [*touched, *own])
-        for path in set(at_risk).difference(structured):
+        owner = str if self._merged.copied else Package({**original, **upstream, **local}).owner
+        plain = set(at_risk)
+        for paths, nodes in batches(self._trees, at_risk, [*touched, *own]):
+            plain.difference_update(paths)
+            yield from self._resources(nodes, owner)
+        for path in plain:
             if content(local.get(path)) != content(original.get(path)):
                 yield from self._plain_file(path)
-        owner = str if self._merged.copied else Package({**original, **upstream, **local}).owner
+
+    def _resources(self, nodes: list[dict[Key, Node]], owner: Callable[[str], str]) -> Iterator[Loss]:
+        self._positions.clear()
         in_result = match(nodes[2], nodes[3], owner)
         for row in pair(nodes[0], nodes[1], nodes[2], owner):
             key = in_result.get(row.local) if row.local else row.upstream

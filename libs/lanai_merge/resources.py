@@ -15,7 +15,7 @@ from lanai_merge.fields import Merger
 from lanai_merge.identity import is_kptfile
 from lanai_merge.order import merge_order
 from lanai_merge.schema import Schemas
-from lanai_merge.trees import Key, Row, Sides, Tree, content, differing, is_edited, pair, read_related
+from lanai_merge.trees import Key, Row, Sides, Tree, batches, content, differing, is_edited, pair
 from lanai_yaml import Node, YamlFile
 
 _COMMENTED_LINE = re.compile(rb"^[^#\n]*#.*", re.MULTILINE)
@@ -43,6 +43,7 @@ class _FileMerge:
     def __init__(self, sides: Sides, exact: bool) -> None:
         self._sides = sides
         self._exact = exact
+        self._owner = Package({**sides.original, **sides.upstream, **sides.local}).owner
         self._trees = Tree(sides.original), Tree(sides.upstream), Tree(sides.local, editable=True)
         self._schemas = Schemas(
             itertools.chain(Tree(sides.local).schema_sources(), self._trees[1].schema_sources())
@@ -54,7 +55,9 @@ class _FileMerge:
     def run(self) -> Files:
         original, upstream, local = self._sides
         changed = differing(original, upstream)
-        merged = self._merge_resources(changed)
+        merged: dict[str, File | None] = {}
+        for batch in batches(self._trees, changed, differing(original, local)):
+            merged |= self._merge_resources(*batch)
         merged |= {path: self._plain_file(path) for path in changed if path not in merged}
         result = dict(local)
         for path, file in merged.items():
@@ -70,11 +73,8 @@ class _FileMerge:
             return local
         return upstream if local is None or content(local) == content(original) else local
 
-    def _merge_resources(self, changed: list[str]) -> dict[str, File | None]:
-        original, upstream, local = self._sides
-        paths, nodes = read_related(self._trees, changed, differing(original, local))
-        owner = Package({**original, **upstream, **local}).owner
-        rows = pair(nodes[0], nodes[1], nodes[2], owner)
+    def _merge_resources(self, paths: list[str], nodes: list[dict[Key, Node]]) -> dict[str, File | None]:
+        rows = pair(nodes[0], nodes[1], nodes[2], self._owner)
         placed: dict[str, dict[int, Node]] = defaultdict(dict)
         for number, row in enumerate(rows):
             old, new, own = (found[key] if key else None for found, key in zip(nodes, row, strict=True))

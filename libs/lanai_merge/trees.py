@@ -13,8 +13,8 @@ from lanai_core.files import SUBMODULE, SYMLINK, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
 from lanai_merge.identity import COMMENT, Identity, identify, is_kptfile, yaml_paths
-from lanai_merge.memo import by_content
-from lanai_yaml import Map, Node, YamlFile, dump, parse
+from lanai_merge.memo import by_content, parse_tidily
+from lanai_yaml import Map, Node, YamlFile, dump
 
 # Parsed YAML takes some fifty times the memory of its text.
 _SHARED_BYTES = 512 * 1024
@@ -53,6 +53,9 @@ class Tree:
             self._parsed[path] = self._parse(self.files[path].data) if path in self.paths else None
         return self._parsed[path]
 
+    def forget(self, path: str) -> None:
+        self._parsed.pop(path, None)
+
     def documents(self, path: str) -> list[Node]:
         return file.documents if (file := self.yaml(path)) else []
 
@@ -68,7 +71,7 @@ class Tree:
 
 def _parse(data: bytes) -> YamlFile | None:
     try:
-        file = parse(data)
+        file = parse_tidily(data)
     except LanaiError as error:
         if error.reason is Reason.INVALID_YAML:
             return None
@@ -100,20 +103,41 @@ def holds_resources(path: str, trees: Sequence[Tree]) -> bool:
     return all(found) and any(file and file.documents for file in found)
 
 
-def read_related(
-    trees: Sequence[Tree], paths: Iterable[str], others: Iterable[str]
-) -> tuple[list[str], list[dict[Key, Node]]]:
-    """Those of the paths that hold resources, and each version's resources in them.
+class Batch(NamedTuple):
+    """Files whose resources pair among themselves, and each version's resources in them."""
 
-    `others` are read too if a resource is missing from some version, where it may have moved.
+    paths: list[str]
+    nodes: list[dict[Key, Node]]
+
+
+def batches(trees: Sequence[Tree], paths: Iterable[str], others: Iterable[str]) -> Iterator[Batch]:
+    """Reads those of the paths that hold resources. `trees` start with original, upstream and local.
+
+    A file with the same resources in every version comes alone and is then forgotten, so that memory
+    follows the largest file. The rest come last, with those `others` that a resource may have moved to.
     """
-    read = [path for path in paths if holds_resources(path, trees)]
-    nodes = [tree.resources(read) for tree in trees]
-    if all(found.keys() == nodes[0].keys() for found in nodes):
-        return read, nodes
-    known = set(read)
-    more = [path for path in dict.fromkeys(others) if path not in known and holds_resources(path, trees)]
-    return read + more, [found | tree.resources(more) for found, tree in zip(nodes, trees, strict=True)]
+    rest = Batch([], [{} for _ in trees])
+
+    def read(path: str) -> Iterator[Batch]:
+        if holds_resources(path, trees):
+            nodes = [tree.resources([path]) for tree in trees]
+            if any(found.keys() != nodes[0].keys() for found in nodes):
+                rest.paths.append(path)
+                for gathered, found in zip(rest.nodes, nodes, strict=True):
+                    gathered.update(found)
+                return
+            if path in wanted:
+                yield Batch([path], nodes)
+        for tree in trees:
+            tree.forget(path)
+
+    wanted = dict.fromkeys(paths)
+    for path in wanted:
+        yield from read(path)
+    if any(not rest.nodes[side].keys() <= found.keys() for side in (0, 2) for found in rest.nodes):
+        for path in dict.fromkeys(path for path in others if path not in wanted):
+            yield from read(path)
+    yield rest
 
 
 def differing(old: Mapping[str, File], new: Mapping[str, File]) -> list[str]:

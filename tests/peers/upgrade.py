@@ -35,6 +35,9 @@ STRATEGIES = {
     "copy-merge": revisions.UPGRADE_STRATEGY_COPY_MERGE,
     "force-delete-replace": revisions.UPGRADE_STRATEGY_FORCE_DELETE_REPLACE,
 }
+NULLS = "kpt drops a null that upstream did not touch"
+EMPTIED = "kpt leaves an empty map or list where one was deleted"
+PORTS = "kpt reorders ports"
 
 
 class Case:
@@ -112,13 +115,16 @@ def _comparable(path, resource):
     return resource
 
 
-def _without_empty(value):
+def _overlooking(value, rules, key=""):
+    """A value without the traces of some of kpt's habits."""
     if isinstance(value, list):
-        return [_without_empty(item) for item in value]
+        items = [_overlooking(item, rules) for item in value]
+        return sorted(items, key=_lines) if key == "ports" and PORTS in rules else items
     if not isinstance(value, dict):
         return value
-    fields = {key: _without_empty(field) for key, field in value.items()}
-    return {key: field for key, field in fields.items() if field not in ({}, [], None)}
+    dropped = [None] * (NULLS in rules) + [{}, []] * (EMPTIED in rules)
+    fields = {name: _overlooking(field, rules, name) for name, field in value.items()}
+    return {name: field for name, field in fields.items() if field not in dropped}
 
 
 def deliberate(case, place, theirs, ours, conflicts):
@@ -127,8 +133,9 @@ def deliberate(case, place, theirs, ours, conflicts):
         [edit for edit in side.edits if (edit.file, edit.resource) == place]
         for side in (case.upstream, case.local)
     )
-    if _without_empty(theirs) == _without_empty(ours):
-        return "kpt leaves or drops an empty map, list or null"
+    for rules in ([NULLS], [NULLS, EMPTIED], [NULLS, EMPTIED, PORTS]):
+        if _lines(_overlooking(theirs, rules)) == _lines(_overlooking(ours, rules)):
+            return rules[-1]
     if ours is None and [edit.action for edit in local][-1:] == ["delete file"] and not upstream:
         return "a plain file that was deleted locally stays deleted"
     if ours is None and any(edit.action == "delete resource" for edit in upstream):
@@ -229,7 +236,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     kpt.add_arguments(parser)
     parser.add_argument("--catalog", type=Path, default=CATALOG, help="the catalog's repository or bundle")
-    parser.add_argument("--count", type=int, default=320, help="how many upgrades to generate")
+    parser.add_argument("--count", type=int, default=400, help="how many upgrades to generate")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="*", help="the numbers of the upgrades to run")
     arguments = parser.parse_args()

@@ -50,6 +50,9 @@ class Editor:
         token = f"{self._side}-{len(self.edits)}-{self._own.randrange(10**6)}"
         place, kind = self._shared.random(), self._shared.random()
         paths = resource_files(self.files)
+        if kind > 0.6:
+            # Workloads hold most of the keyed lists.
+            paths = [path for path in paths if b"containers:" in self.files[path].data] or paths
         if kind < 0.12 or not paths:
             self._plain_file(token)
         elif kind < 0.2:
