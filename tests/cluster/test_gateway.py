@@ -67,11 +67,19 @@ async def test_a_builtin_a_binary_and_a_private_image_render_one_package(functio
             assert b"# from-pod" in (await evaluator.EvaluateFunction(request)).resource_list
 
 
-async def test_a_client_that_gives_up_ends_the_function_in_its_pod(functions, cluster, tmp_path):
+async def test_50_cold_calls_succeed_and_a_client_that_gives_up_ends_its_function(
+    functions, cluster, tmp_path
+):
+    cold = functions.push("cold:v1")
     image = f"{cluster.private}/team/stuck:v1"
     images.push_files(cluster, image, {"busybox": images.BUSYBOX}, ["/busybox", "sleep", "4343"])
     with Server(tmp_path, settings=json.dumps({"functions": functions.section()})) as server:
         async with server.connect(api=FunctionEvaluator) as evaluator:
+            request = EvaluateFunctionRequest(image=cold, resource_list=RESOURCES + b"# PLACEHOLDER")
+            replies = await asyncio.gather(*(evaluator.EvaluateFunction(request) for _ in range(50)))
+            assert all(b"# filled" in reply.resource_list for reply in replies)
+            assert len(functions.pods(cold, leaving=True)) == 2
+
             request = EvaluateFunctionRequest(image=image, resource_list=RESOURCES)
             call = asyncio.create_task(evaluator.EvaluateFunction(request))
             await soon(lambda: processes("/busybox", "sleep", "4343"), "the function")

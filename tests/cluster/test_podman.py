@@ -6,8 +6,9 @@ import pytest
 
 from lanai_core.errors import Reason
 from tests.cluster.functions import processes, soon, started
+from tests.cluster.harness import images
 from tests.cluster.harness.cluster import run
-from tests.support.api import refused
+from tests.support.api import config_map, refused
 
 
 @pytest.fixture
@@ -50,3 +51,11 @@ async def test_what_cannot_be_pulled_fails_with_the_cause(cluster, chain):
         await chain.run(f"{cluster.private}/team/absent:v1", "", b"")
     with refused(Reason.INVALID_IMAGE, "transport"):
         await chain.run("oci:5000/directory:v1", "", b"")
+
+
+def test_lanai_fn_runs_an_image_with_default_settings(cluster, tmp_path):
+    image = f"{cluster.registry}/open:v1"
+    images.push_files(cluster, image, {"busybox": images.BUSYBOX}, ["/busybox", "sed", "s/before/after/"])
+    (tmp_path / "a.yaml").write_bytes(config_map("a", "before"))
+    run("lanai", "fn", "eval", tmp_path, "--image", image, environment={"LANAI_CONTAINER_RUNTIME": ""})
+    assert (tmp_path / "a.yaml").read_bytes() == config_map("a", "after")

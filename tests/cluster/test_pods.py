@@ -117,7 +117,7 @@ async def test_a_deleted_pod_finishes_its_calls(functions):
 
 async def test_callers_that_give_up_leak_nothing_and_the_idle_pod_is_collected(functions):
     image = functions.push("abandoned:v1")
-    section = functions.section(time_to_live="2s", scan_seconds=0.5, max_pods_per_function=1)
+    section = functions.section(time_to_live="3s", scan_seconds=0.5, max_pods_per_function=1)
     async with started(section) as chain, started(section):
         early = [asyncio.create_task(shell(chain, image, "echo")) for _ in range(10)]
         late = asyncio.create_task(shell(chain, image, "sleep 1000 & sleep 1000"))
@@ -132,7 +132,7 @@ async def test_callers_that_give_up_leak_nothing_and_the_idle_pod_is_collected(f
             (same,) = functions.pods(image)
             return float(same["metadata"]["annotations"].get("lanai.dev/last-used", 0))
 
-        beyond = time.time() + 3
+        beyond = time.time() + 4
         await soon(lambda: last_used() > beyond, "the pod to age")
         assert ids(functions.pods(image)) == ids([pod])
         late.cancel()
