@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import marshal
+import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ INDEX = (_INTERNAL + "index", "config.kubernetes.io/index")
 ID = (_INTERNAL + "id", "config.k8s.io/id")
 _UNUSED = ("seqindent", "kpt-resource-id", "annotations-migration-resource-id")
 MARKS = (PACKAGE, *PATH, *INDEX, *ID, *(_INTERNAL + name for name in _UNUSED))
+
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 Marks = dict[str, str]
 Data = dict[str, Any]
@@ -170,8 +173,8 @@ def _keep_empty_metadata(before: Data, after: Data) -> None:
 
 
 def _same(left: Any, right: Any) -> bool:
-    # To Python, 1, 1.0 and True are equal. This is the fastest comparison that tells them apart.
-    return bool(left == right) and marshal.dumps(left, 2) == marshal.dumps(right, 2)
+    # To Python, 1, 1.0 and True are equal. JSON tells them apart without a walk in Python.
+    return bool(left == right) and (isinstance(left, str) or _canonical(left) == _canonical(right))
 
 
 def _patch(node: Node, before: Any, after: Any, written: Node | None) -> None:
@@ -179,7 +182,7 @@ def _patch(node: Node, before: Any, after: Any, written: Node | None) -> None:
     if not _same(before, after):
         _descend(node, before, after, written)
         # An edit to an anchor moves its aliases, which the function may have left as they were.
-        if not _same(node.plain(), after) and not node.equals(after):
+        if node.plain() != after:
             assign(node, after)
 
 
@@ -190,7 +193,7 @@ def _descend(node: Node, before: Any, after: Any, written: Node | None) -> None:
         for key in before.keys() - after.keys():
             node.pop(key)
         for key in after:
-            if key not in before and isinstance(key, str):
+            if key not in before:
                 node.set(key, (written and written.lookup(key)) or after[key])
     elif (
         isinstance(node, Seq)
@@ -216,7 +219,11 @@ def _aligned(before: list[Any], after: list[Any]) -> bool:
 
 
 def _take_comments(node: Map, written: Map) -> None:
-    """Line comments can carry meaning, as setters do. Others stay, since YAML libraries move them."""
-    for commented in written.commented(""):
-        if target := node.lookup(*commented.path()):
-            target.comment = commented.comment
+    """Takes the line comments that the function added, such as setters, but none that its library moved."""
+    # Go's library writes a comment from above a list item on the item's first line.
+    found = [n for n in written.commented("") if not isinstance(n, Map) or isinstance(n.key, str)]
+    if found:
+        added = Counter(n.comment for n in found) - Counter(n.comment for n in node.commented(""))
+        for commented in found:
+            if commented.comment in added and (target := node.lookup(*commented.path())):
+                target.comment = commented.comment

@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
 def fill_status(status: RenderStatus, runs: Sequence[Run], error: LanaiError | None) -> None:
     if error:
         status.error = f"{error.message}. {error.hint}" if error.hint else error.message
+        status.fault.path, status.fault.line = error.file, error.line
         status.exit_code = (runs and runs[-1].exit_code) or 1
     for run in runs:
         function = status.functions.add(

@@ -64,7 +64,7 @@ async def run(renderer, case, files):
 
 
 def said(response):
-    parts = [f"{response.fault.path}: {response.status.error}"]
+    parts = [f"{response.status.fault.path}: {response.status.error}"]
     for function in response.status.functions:
         parts += [function.stderr, *(result.message for result in function.results)]
     return "\n".join(parts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -25,8 +24,6 @@ _SELECTOR_MAPS = ("labels", "annotations")
 @click.group("fn", cls=Group)
 def command() -> None:
     """Run functions on a local directory, with no server."""
-    # The process is short, and collections during its imports would be a tenth of its time.
-    gc.set_threshold(1_000_000)
 
 
 def _output_options(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,10 +9,19 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import yaml
+
 from lanai_functions.scripting.libraries import Library
-from lanai_yaml import dump, load
+from lanai_yaml import Scalar, parse
 
 _ALPHABETS = {"standard": b"+/", "url": b"-_"}
+# The library reads and writes YAML 1.1.
+_BOOLEANS = {
+    spelling: word in ("y", "yes", "on")
+    for word in ("y", "yes", "on", "n", "no", "off")
+    for spelling in (word, word.title(), word.upper())
+}
+_SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+(?:\.[0-9_]*)?")
 _JSON_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
 
@@ -76,12 +85,31 @@ def _sorted(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e6 else value
 
 
+class _Dumper(yaml.CSafeDumper):
+    """Go's library is a port of this emitter. Only the choice of quotes is its own."""
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        ambiguous = text in _BOOLEANS or _SEXAGESIMAL.fullmatch(text) or Scalar.raw(text).tag != "str"
+        style = "|" if "\n" in text else '"' if ambiguous else ""
+        return yaml.ScalarNode("tag:yaml.org,2002:str", text, style=style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
 def _to_yaml(source: Any) -> str:
-    return dump(_sorted(source)).decode()
+    text = yaml.dump(_sorted(source), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return re.sub(r"(?m)^\.\.\.\n\Z", "", text)
 
 
 def _from_yaml(source: str) -> Any:
-    return next(iter(load(source)), None)
+    documents = parse(source).documents
+    if not documents:
+        return None
+    for scalar in documents[0].scalars():
+        if not scalar.style and scalar.text in _BOOLEANS:
+            scalar.set(_BOOLEANS[scalar.text])
+    return documents[0].plain()
 
 
 BASE64 = Library({"encode": _to_base64, "decode": _from_base64})

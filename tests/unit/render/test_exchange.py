@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 
 import pytest
 import yaml
@@ -53,6 +54,11 @@ def test_only_the_edit_shows():
 def test_comments_reach_the_function_and_its_own_come_back():
     rendered = Rendered(FILES, lambda data: Output(data.replace(b"${replicas}", b"${count}")))
     assert rendered.text("web.yaml") == FILES["web.yaml"].replace("${replicas}", "${count}")
+
+
+def test_a_comment_that_the_function_moved_is_not_doubled():
+    rendered = Rendered(FILES, lambda data: Output(re.sub(rb"-\n +(# Gr)", rb"- \1", data)))
+    assert list(rendered.put) == ["Kptfile"]
 
 
 def test_the_legacy_path_moves_a_resource_with_its_comments():

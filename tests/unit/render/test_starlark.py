@@ -25,7 +25,7 @@ VALUES = {
     "repr(yaml.dumps({'b': [1, 'on'], 'a10': 1.0, 'a9': {'x': 'y'}}))": (
         r'"a9:\n  x: \"y\"\na10: 1\nb:\n- 1\n- \"on\"\n"'
     ),
-    "yaml.loads('a: [1, x]')": '{"a": [1, "x"]}',
+    "yaml.loads('a: [1, x, yes]'), yaml.dumps('a: b').strip()": """{"a": [1, "x", True]} 'a: b'""",
     "hash.sha1('a')": "86f7e437faa5a7fce15d1ddcb9eaeaea377667b8",
     "math.round(-2.5), math.ceil(1.2), math.pow(2, 3), math.mod(-5, 3)": "-3.0 2 8.0 -2.0",
     "re.search('b+', 'abbc'), re.search('x', ''), re.match('(a)(x)?', 'aa')": (
