@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lanai.engine.v1.review_pb2 import Lineage, LineageNode
 from lanai.engine.v1.revision_pb2 import PackageRevision
-from lanai_cli import printing, terminal
+from lanai_cli import printing, report, terminal
 from lanai_cli.commands.rpkg_get import listed
 from lanai_sdk import Client
 
@@ -50,6 +50,11 @@ def _upstreams(
         lock = revision.status.upstream_lock.SerializeToString()
         if lock not in answers:
             answers[lock] = client.lineage(revision.metadata.name, depth=-1)
+            own = answers[lock].revision
+            if own.upstream and own.upstream_revision < 0 and not own.upstream_updates:
+                report.warnings(
+                    own.upstream, ["has no revision number, so newer ones may be missed; use --to"]
+                )
         yield (
             revision.metadata.name,
             answers[lock].revision,

@@ -343,12 +343,12 @@ def test_credentials_come_from_files_and_can_be_rotated(lanai, tmp_path):
         commit(host.path("private"), {"a/Kptfile": WEB["Kptfile"].data})
         lanai("repo sync private", code=1)
         lanai(
-            "repo update private --repo-basic-password-file - --require-second-approver=false --description X",
+            "repo update private --repo-basic-password-file - --require-second-approver=false --author A",
             "second\n",
         )
         assert lanai("repo sync --all").out == "private synced\n"
         shown = yaml.safe_load(lanai("repo get private -o yaml").out)
-        assert (shown["spec"]["description"], shown["status"]["packageCount"]) == ("X", 1)
+        assert (shown["spec"]["git"]["author"], shown["status"]["packageCount"]) == ("A", 1)
         assert "requireSecondApprover" not in shown["spec"]
         lanai("repo unregister private")
 
