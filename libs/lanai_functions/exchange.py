@@ -166,9 +166,9 @@ def _origins(
 
 
 def _keep_empty_metadata(before: Data, after: Data) -> None:
-    """An `annotations: {}` that the user wrote is not lost with the marks."""
+    """`annotations` that were empty, or no map at all, are not lost with the marks."""
     old, new = as_dict(before.get("metadata")), as_dict(after.get("metadata"))
-    if "annotations" in old and not old["annotations"] and not new.get("annotations"):
+    if "annotations" in old and not as_dict(old["annotations"]) and not new.get("annotations"):
         new["annotations"] = old["annotations"]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -112,4 +114,9 @@ class Package:
 def _ignorer(patterns: bytes) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns.decode("utf-8-sig", "replace").splitlines()).match_file
+    valid = []
+    for line in patterns.decode("utf-8-sig", "replace").splitlines():
+        # As in Git, a malformed pattern matches nothing.
+        with contextlib.suppress(ValueError, re.error):
+            valid += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(valid).match_file

@@ -26,6 +26,8 @@ _BOOT = "import sys; sys.path[:] = sys.argv[2:]; import lanai_workers.worker as 
 _ENVIRONMENT = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
 # A call that runs this long stops holding a place, so that short ones need not wait behind it.
 _SLOW_SECONDS = 0.25
+# One that waits for its parent uses no processor, and gives up its place sooner.
+_WAITING_SECONDS = 0.02
 # After this long it only gets the processor time that other work leaves.
 _BACKGROUND_SECONDS = 2.0
 _IDLE_SECONDS = 60.0
@@ -135,13 +137,20 @@ class Pool:
             if message[0] == GUARDED:
                 _, label, seconds = message
             elif message[0] == ASKED and callback:
-                try:
-                    answer = RETURNED, await callback(*message[1])
-                except LanaiError as error:
-                    answer = RAISED, error
-                worker.writer.write(frame(answer))
+                worker.writer.write(frame(await self._answer(worker, callback, message[1])))
             else:
                 return message
+
+    async def _answer(self, worker: _Worker, callback: Callback, question: Any) -> tuple[int, Any]:
+        if not worker.slow:
+            worker.schedule(_WAITING_SECONDS, self._mark_slow)
+        try:
+            return RETURNED, await callback(*question)
+        except LanaiError as error:
+            return RAISED, error
+        finally:
+            if not worker.slow:
+                worker.schedule(_SLOW_SECONDS, self._mark_slow)
 
     async def _lost(self, worker: _Worker, label: Any, seconds: float) -> LanaiError:
         if self._closed:

@@ -7,7 +7,7 @@ FILES = {
         ["Kptfile", "a.yaml", "a/z.yml", "a/b/Kptfile", "a/b/c/Kptfile", "a/b/skip.yaml", "x.txt"], ONE
     ),
     "a/b/c/skip.yaml": ONE,
-    "a/b/.krmignore": File(b"skip.yaml\nc/\n"),
+    "a/b/.krmignore": File(b"!\n[z-a]\nskip.yaml\nc/\n"),
     "link/Kptfile": File(b"../Kptfile", SYMLINK),
     "comment.yaml": File(b"# alone\n"),
 }

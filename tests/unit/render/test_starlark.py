@@ -104,6 +104,6 @@ def test_a_bad_script_fails_cleanly(source):
 
 def test_values_that_the_script_leaves_keep_their_spelling():
     numbers = "[0x1F, 1.0, 1e3, 0.1234567890123456789, 18446744073709551615, 2024-01-01, ~, 'é']"
-    text = resource("a", rest=f"data:\n  80: {numbers}\n  z: 1\n")
+    text = resource("a", rest=f"  annotations: [odd]\ndata:\n  80: {numbers}\n  z: 1\n")
     rendered = run_script("ctx.resource_list['items'][1]['data']['z'] = True", a=text)
     assert rendered.text("a.yaml") == text.replace("z: 1", "z: true")
