@@ -19,6 +19,7 @@ from lanai_merge import context, kptfile
 from lanai_merge.conflicts import Conflict, show
 from lanai_merge.fields import all_of, child, equal, is_absent, schema_at
 from lanai_merge.identity import is_kptfile
+from lanai_merge.order import is_reordered
 from lanai_merge.places import Place, Step, Stored, Value, item_key, store
 from lanai_merge.schema import PLAIN, Schema, Schemas
 from lanai_merge.strategies import Merged
@@ -230,6 +231,9 @@ class _Walk(NamedTuple):
 
     def _items(self, steps: tuple[Step, ...], values: _Values, schema: Schema) -> Iterator[_Lost]:
         if (indexes := schema.align(*values)) is not None:
+            if is_reordered(indexes[0], indexes[2]) and is_reordered(indexes[2], indexes[3]):
+                yield _Lost(steps, values)
+                return
             for key in {**indexes[2], **indexes[0]}:
                 items = _Values(*(index.get(key) for index in indexes))
                 if item := items.result or items.local:

@@ -25,6 +25,11 @@ def weave(main: Collection[K], other: Collection[K]) -> list[K]:
 
 def merge_order(original: Collection[K], upstream: Collection[K], local: Collection[K]) -> list[K]:
     """Upstream's order, unless local has reordered what it inherited."""
-    shared = set(original).intersection(local)
-    reordered = [key for key in original if key in shared] != [key for key in local if key in shared]
-    return weave(local, upstream) if reordered or not shared else weave(upstream, local)
+    own_order = is_reordered(original, local) or set(original).isdisjoint(local)
+    return weave(local, upstream) if own_order else weave(upstream, local)
+
+
+def is_reordered(old: Collection[K], new: Collection[K]) -> bool:
+    """Whether the keys that both have stand in another order."""
+    shared = set(old).intersection(new)
+    return [key for key in old if key in shared] != [key for key in new if key in shared]

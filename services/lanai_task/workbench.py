@@ -74,7 +74,7 @@ def _rendered(files: Files, response: RenderResponse) -> Rendered:
         raise LanaiError(Reason.INVALID_PATH, message, file=conflict_file.PATH)
     failure = None
     if response.reason or response.status.error:
-        fault = response.fault
+        fault = response.status.fault
         failure = LanaiError(
             Reason.__members__.get(response.reason, Reason.RENDER_FAILED),
             response.status.error.removeprefix(f"{fault.path}:{fault.line}: ").removeprefix(
