@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lanai_core.files import EXECUTABLE, REGULAR, File
 from lanai_kpt import KPTFILE
@@ -114,7 +114,7 @@ class Package:
 def _ignorer(patterns: bytes) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    valid = []
+    valid: list[Any] = []
     for line in patterns.decode("utf-8-sig", "replace").splitlines():
         # As in Git, a malformed pattern matches nothing.
         with contextlib.suppress(ValueError, re.error):

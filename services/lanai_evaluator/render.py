@@ -161,7 +161,9 @@ class _Render:
 
     def _scatter(self, directory: str) -> None:
         for resource in self._held.pop(directory):
-            self._held.setdefault(self._package.owner(resource.file), []).append(resource)
+            # A function may have named a package that does not exist.
+            owner = self._package.owner(f"{resource.package}/")
+            self._held.setdefault(owner, []).append(resource)
 
     def _run_pipeline(self, directory: str) -> None:
         steps = self._steps[directory]

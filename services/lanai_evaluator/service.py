@@ -80,7 +80,6 @@ def _response(outcome: Outcome) -> RenderResponse:
     response = RenderResponse(deleted=outcome.deleted)
     files.to_wire(outcome.put, response.put)
     fill_status(response.status, outcome.runs, outcome.error)
-    if error := outcome.error:
-        response.reason = error.reason.name
-        response.fault.path, response.fault.line = error.file, error.line
+    if outcome.error:
+        response.reason = outcome.error.reason.name
     return response

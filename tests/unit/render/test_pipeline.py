@@ -189,6 +189,16 @@ def test_a_pipeline_cannot_ruin_the_kptfile(source):
     assert rendered.text("Kptfile").startswith(kptfile(SCRIPT) + "status:")
 
 
+def test_breadth_first_a_parent_may_write_into_a_subpackage():
+    files = {
+        "Kptfile": kptfile(SCRIPT, annotations="kpt.dev/bfs-rendering: 'True'"),
+        "script.yaml": script(generating({"config.kubernetes.io/path": "sub/new.yaml"})),
+    }
+    rendered = Rendered(THREE | files | {"sub/Kptfile": kptfile(f"{LABELS}, exclude: [{{kind: Kptfile}}]")})
+    assert (rendered.error, [run.package for run in rendered.runs]) == (None, ["", "sub"])
+    assert (rendered.labelled(), "sub/new.yaml" in rendered.put) == (["sub/c.yaml"], True)
+
+
 def test_saving_on_failure_keeps_whole_steps_only():
     # The second step labels `a` before it trips over `b`.
     files = {"a.yaml": resource("a"), "b.yaml": resource("b", rest="  labels: [x]\n")}

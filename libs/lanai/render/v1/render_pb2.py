@@ -26,7 +26,7 @@ from lanai.engine.v1 import files_pb2 as lanai_dot_engine_dot_v1_dot_files__pb2
 from lanai.engine.v1 import render_pb2 as lanai_dot_engine_dot_v1_dot_render__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clanai/render/v1/render.proto\x12\x0flanai.render.v1\x1a\x1blanai/engine/v1/files.proto\x1a\x1clanai/engine/v1/render.proto\"\x8e\x01\n\rRenderRequest\x12\x38\n\x05\x66iles\x18\x01 \x03(\x0b\x32).lanai.render.v1.RenderRequest.FilesEntry\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xb7\x01\n\x0b\x45valRequest\x12\x36\n\x05\x66iles\x18\x01 \x03(\x0b\x32\'.lanai.render.v1.EvalRequest.FilesEntry\x12+\n\x08\x66unction\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Function\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\x83\x02\n\x0eRenderResponse\x12\x35\n\x03put\x18\x01 \x03(\x0b\x32(.lanai.render.v1.RenderResponse.PutEntry\x12\x0f\n\x07\x64\x65leted\x18\x02 \x03(\t\x12-\n\x06status\x18\x03 \x01(\x0b\x32\x1d.lanai.engine.v1.RenderStatus\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\'\n\x05\x66\x61ult\x18\x05 \x01(\x0b\x32\x18.lanai.engine.v1.FileRef\x1a\x41\n\x08PutEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\x32\x9c\x01\n\x08Renderer\x12I\n\x06Render\x12\x1e.lanai.render.v1.RenderRequest\x1a\x1f.lanai.render.v1.RenderResponse\x12\x45\n\x04\x45val\x12\x1c.lanai.render.v1.EvalRequest\x1a\x1f.lanai.render.v1.RenderResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clanai/render/v1/render.proto\x12\x0flanai.render.v1\x1a\x1blanai/engine/v1/files.proto\x1a\x1clanai/engine/v1/render.proto\"\x8e\x01\n\rRenderRequest\x12\x38\n\x05\x66iles\x18\x01 \x03(\x0b\x32).lanai.render.v1.RenderRequest.FilesEntry\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xb7\x01\n\x0b\x45valRequest\x12\x36\n\x05\x66iles\x18\x01 \x03(\x0b\x32\'.lanai.render.v1.EvalRequest.FilesEntry\x12+\n\x08\x66unction\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Function\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xda\x01\n\x0eRenderResponse\x12\x35\n\x03put\x18\x01 \x03(\x0b\x32(.lanai.render.v1.RenderResponse.PutEntry\x12\x0f\n\x07\x64\x65leted\x18\x02 \x03(\t\x12-\n\x06status\x18\x03 \x01(\x0b\x32\x1d.lanai.engine.v1.RenderStatus\x12\x0e\n\x06reason\x18\x04 \x01(\t\x1a\x41\n\x08PutEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\x32\x9c\x01\n\x08Renderer\x12I\n\x06Render\x12\x1e.lanai.render.v1.RenderRequest\x1a\x1f.lanai.render.v1.RenderResponse\x12\x45\n\x04\x45val\x12\x1c.lanai.render.v1.EvalRequest\x1a\x1f.lanai.render.v1.RenderResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,9 +48,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EVALREQUEST_FILESENTRY']._serialized_start=184
   _globals['_EVALREQUEST_FILESENTRY']._serialized_end=251
   _globals['_RENDERRESPONSE']._serialized_start=440
-  _globals['_RENDERRESPONSE']._serialized_end=699
-  _globals['_RENDERRESPONSE_PUTENTRY']._serialized_start=634
-  _globals['_RENDERRESPONSE_PUTENTRY']._serialized_end=699
-  _globals['_RENDERER']._serialized_start=702
-  _globals['_RENDERER']._serialized_end=858
+  _globals['_RENDERRESPONSE']._serialized_end=658
+  _globals['_RENDERRESPONSE_PUTENTRY']._serialized_start=593
+  _globals['_RENDERRESPONSE_PUTENTRY']._serialized_end=658
+  _globals['_RENDERER']._serialized_start=661
+  _globals['_RENDERER']._serialized_end=817
 # @@protoc_insertion_point(module_scope)

@@ -37,7 +37,7 @@ class EvalRequest(_message.Message):
     def __init__(self, files: _Optional[_Mapping[str, _files_pb2.File]] = ..., function: _Optional[_Union[_render_pb2.Function, _Mapping]] = ...) -> None: ...
 
 class RenderResponse(_message.Message):
-    __slots__ = ("put", "deleted", "status", "reason", "fault")
+    __slots__ = ("put", "deleted", "status", "reason")
     class PutEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -49,10 +49,8 @@ class RenderResponse(_message.Message):
     DELETED_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
-    FAULT_FIELD_NUMBER: _ClassVar[int]
     put: _containers.MessageMap[str, _files_pb2.File]
     deleted: _containers.RepeatedScalarFieldContainer[str]
     status: _render_pb2.RenderStatus
     reason: str
-    fault: _render_pb2.FileRef
-    def __init__(self, put: _Optional[_Mapping[str, _files_pb2.File]] = ..., deleted: _Optional[_Iterable[str]] = ..., status: _Optional[_Union[_render_pb2.RenderStatus, _Mapping]] = ..., reason: _Optional[str] = ..., fault: _Optional[_Union[_render_pb2.FileRef, _Mapping]] = ...) -> None: ...
+    def __init__(self, put: _Optional[_Mapping[str, _files_pb2.File]] = ..., deleted: _Optional[_Iterable[str]] = ..., status: _Optional[_Union[_render_pb2.RenderStatus, _Mapping]] = ..., reason: _Optional[str] = ...) -> None: ...
