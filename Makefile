@@ -57,6 +57,7 @@ test-cluster: install programs
 ## KPT is the kpt binary, and FUNCTIONS a directory of function binaries.
 parity: install
 	$(BIN)/python -m tests.peers.render --kpt $(KPT) --functions $(FUNCTIONS)
+	$(BIN)/python -m tests.peers.upgrade --kpt $(KPT) --functions $(FUNCTIONS)
 
 ## PORCH is a checkout of Porch.
 porchctl-transcripts: install

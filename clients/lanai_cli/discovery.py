@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lanai.engine.v1.review_pb2 import Lineage, LineageNode
 from lanai.engine.v1.revision_pb2 import PackageRevision
-from lanai_cli import printing, report, terminal
+from lanai_cli import printing, terminal
 from lanai_cli.commands.rpkg_get import listed
 from lanai_sdk import Client
 
@@ -19,22 +19,19 @@ def upstream(client: Client, names: Sequence[str], match: Match) -> None:
     revisions = [client.get_revision(name) for name in names] or listed(client, match)
     rows = []
     for name, own, source in _upstreams(client, revisions):
-        updates = ", ".join(f"v{number}" for number in own.upstream_updates)
+        updates = ", ".join(newer.version for newer in own.upstream_updates)
         rows.append([name, source.repository, updates or "No update available"])
     printing.table(["PACKAGE REVISION", "UPSTREAM REPOSITORY", "UPSTREAM UPDATES"], rows)
 
 
 def downstream(client: Client, names: Sequence[str], match: Match) -> None:
     """`names` are of upstream revisions, and `match` chooses among their dependents."""
-    everything = listed(client, {})
-    numbered = {(one.spec.repository, one.spec.package_name, one.spec.revision): one for one in everything}
-    rows = []
-    for name, own, source in _upstreams(client, listed(client, match) if match else everything):
-        for number in own.upstream_updates:
-            newer = numbered.get((source.repository, source.package_name, number))
-            if newer and (not names or newer.metadata.name in names):
-                current = f"v{own.upstream_revision}" if own.upstream_revision > 0 else source.lock.ref
-                rows.append([newer.metadata.name, name, f"{current}->v{number}"])
+    rows = [
+        [newer.name, name, f"{own.upstream.version}->{newer.version}"]
+        for name, own, _ in _upstreams(client, listed(client, match))
+        for newer in own.upstream_updates
+        if not names or newer.name in names
+    ]
     if rows:
         printing.table(["PACKAGE REVISION", "DOWNSTREAM PACKAGE", "DOWNSTREAM UPDATE"], sorted(rows))
     else:
@@ -50,11 +47,6 @@ def _upstreams(
         lock = revision.status.upstream_lock.SerializeToString()
         if lock not in answers:
             answers[lock] = client.lineage(revision.metadata.name, depth=-1)
-            own = answers[lock].revision
-            if own.upstream and own.upstream_revision < 0 and not own.upstream_updates:
-                report.warnings(
-                    own.upstream, ["has no revision number, so newer ones may be missed; use --to"]
-                )
         yield (
             revision.metadata.name,
             answers[lock].revision,

@@ -8,7 +8,7 @@ from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
 from lanai_core import remotes
 
 _UNPUBLISHED = re.compile("^(?:drafts|proposed)/")
-_NUMBER = re.compile(r"(?:^|/)v([0-9]{1,18})$")
+_VERSION = re.compile(r"v?([0-9]{1,18}(?:\.[0-9]{1,18}){0,3})")
 
 
 def locked_package(lock: GitLock) -> tuple[str, str]:
@@ -21,9 +21,14 @@ def locked_package(lock: GitLock) -> tuple[str, str]:
     return remotes.key(lock.repo), in_ref if in_ref.endswith(f"/{directory}") else directory
 
 
-def locked_number(lock: GitLock) -> int:
-    """The revision number in the lock's ref, or 0."""
-    return int(found[1]) if (found := _NUMBER.search(lock.ref)) else 0
+def version_of(lock: GitLock) -> str:
+    return lock.ref.rpartition("/")[2]
+
+
+def rank_of(lock: GitLock) -> tuple[int, ...]:
+    """The numbers of a tag such as `web/v3` or `web/v1.2.0`; none for any other ref."""
+    found = None if _UNPUBLISHED.match(lock.ref) else _VERSION.fullmatch(version_of(lock))
+    return tuple(map(int, found[1].split("."))) if found else ()
 
 
 def is_locked_to(lock: GitLock, revision: PackageRevision) -> bool:

@@ -124,7 +124,7 @@ async def _upgrade(
     upstreams: Upstreams,
 ) -> Item:
     upstream = await upstreams.of(latest.status.upstream_lock)
-    goal = goal or next(reversed(upstream.numbered()), None)
+    goal = goal or next(reversed(upstream.releases()), None)
     if goal is not None and not upstream.is_behind(goal):
         return Item(latest.metadata.name, partial(_as_it_is, latest))
     upgrade = UpgradeTask(

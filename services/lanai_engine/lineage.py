@@ -7,7 +7,7 @@ from lanai.engine.v1.review_pb2 import Lineage, LineageNode
 from lanai.engine.v1.revision_pb2 import PackageRevision
 from lanai_cache.reader import Cache
 from lanai_core import names, states
-from lanai_core.locks import is_locked_to
+from lanai_core.locks import is_locked_to, version_of
 from lanai_engine import permissions
 from lanai_engine.backends import Calls
 from lanai_engine.upstreams import Upstreams
@@ -80,8 +80,8 @@ class _Tracer:
         node.revision, node.lifecycle = spec.revision, spec.lifecycle
         node.lock.CopyFrom(revision.status.self_lock)
         upstream = await self._upstreams.of(revision.status.upstream_lock)
-        node.upstream = upstream.locked.metadata.name if upstream.locked else ""
-        node.upstream_revision = upstream.number
-        node.upstream_updates.extend(
-            one.spec.revision for one in upstream.numbered() if upstream.is_behind(one)
-        )
+        if upstream.lock.repo:
+            node.upstream.name = upstream.locked.metadata.name if upstream.locked else ""
+            node.upstream.version = version_of(upstream.lock)
+        for newer in filter(upstream.is_behind, upstream.releases()):
+            node.upstream_updates.add(name=newer.metadata.name, version=version_of(newer.status.self_lock))

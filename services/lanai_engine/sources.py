@@ -79,12 +79,10 @@ class Sources:
             upgrade.old_upstream = "" if locked.status.placeholder else locked.metadata.name
         if upgrade.new_upstream or upgrade.new_ref:
             return
-        wanted = [one for one in upstream.numbered() if upgrade.new_revision in (0, one.spec.revision)]
+        wanted = [one for one in upstream.releases() if upgrade.new_revision in (0, one.spec.revision)]
         if not wanted:
             lacks = (
-                f"has no revision {upgrade.new_revision}"
-                if upgrade.new_revision
-                else "has no numbered revision"
+                f"has no revision {upgrade.new_revision}" if upgrade.new_revision else "has no tagged release"
             )
             fault = lacks if upstream.revisions else "is not registered"
             message = f"the upstream {lock.directory!r} of {lock.repo} {fault}"

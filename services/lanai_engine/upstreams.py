@@ -8,7 +8,7 @@ from lanai.engine.v1.repository_pb2 import Repository
 from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
 from lanai_cache.reader import Cache
 from lanai_core import names
-from lanai_core.locks import is_locked_to, locked_number, locked_package
+from lanai_core.locks import is_locked_to, locked_package, rank_of
 from lanai_engine import permissions
 
 
@@ -17,21 +17,27 @@ class Upstream:
     # Every revision of the upstream package; none if it is not registered, or not for this caller to see.
     revisions: list[PackageRevision]
     locked: PackageRevision | None
-    number: int
+    lock: GitLock
 
-    def numbered(self) -> list[PackageRevision]:
-        return sorted(
-            (one for one in self.revisions if one.spec.revision > 0), key=lambda one: one.spec.revision
+    def releases(self) -> list[PackageRevision]:
+        """Oldest first. Numbers, which approvals give, come after the versions of hand-made tags."""
+        tagged = (
+            one for one in self.revisions if not one.status.placeholder and rank_of(one.status.self_lock)
         )
+        return sorted(tagged, key=lambda one: (one.spec.revision, rank_of(one.status.self_lock)))
 
     def is_behind(self, other: PackageRevision) -> bool:
-        """Numbers tell where both have one; otherwise the time of publication does."""
-        if self.number > 0 and other.spec.revision > 0:
-            return other.spec.revision > self.number
-        if self.locked is None:
-            return True
-        newer = other.status.published_at.seconds >= self.locked.status.published_at.seconds
-        return newer and other.status.self_lock.commit != self.locked.status.self_lock.commit
+        """Two numbers tell, or two versions; otherwise the time of publication does."""
+        own = rank_of(self.locked.status.self_lock if self.locked else self.lock)
+        theirs = rank_of(other.status.self_lock)
+        if own and theirs and (len(own) > 1) == (len(theirs) > 1):
+            return theirs > own
+        if other.status.self_lock.commit == self.lock.commit:
+            return False
+        return (
+            self.locked is None
+            or other.status.published_at.seconds >= self.locked.status.published_at.seconds
+        )
 
 
 class Upstreams:
@@ -53,7 +59,7 @@ class Upstreams:
             key=lambda one: (one.status.self_lock.ref.endswith(lock.ref), not one.status.placeholder),
             default=None,
         )
-        return Upstream(revisions, locked, locked.spec.revision if locked else locked_number(lock))
+        return Upstream(revisions, locked, lock)
 
     async def holders(self, remote: str, path: str) -> list[Repository]:
         """The registrations in this namespace that hold a path, and that the caller may see."""

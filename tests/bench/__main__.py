@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.bench.report import Report
 from tests.support.needs import SEARCH_PATH
 
-SUITES = ["scale", "packages", "rollout", "startup", "runtimes"]
+SUITES = ["scale", "packages", "rollout", "startup", "runtimes", "controller"]
 
 
 def main():

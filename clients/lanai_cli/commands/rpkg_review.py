@@ -130,5 +130,5 @@ def _print_node(prefix: str, node: LineageNode, colour: str | None = None) -> No
         number = f" v{node.revision}" if node.revision > 0 else ""
         text = f"{node.name} ({states.title(node.lifecycle)}{number})"
     if node.upstream_updates:
-        text += f" out of date: upstream has {', '.join(f'v{number}' for number in node.upstream_updates)}"
+        text += f" out of date: upstream has {', '.join(newer.version for newer in node.upstream_updates)}"
     terminal.out(prefix + terminal.one_line(text), colour or ("yellow" if node.upstream_updates else None))

@@ -74,7 +74,9 @@ async def test_an_upgrade_keeps_local_edits_and_reports_the_one_that_clashes(api
     await api.replace_text("sites.edge.v1", "workload-cluster.yaml", "eth1", "eth7")
     await api.publish("sites.edge.v1")
 
-    upgraded = await api.upgrade("sites.edge.v1", "v2", {"new_upstream": f"{blueprint}.v3.0.0"})
+    updates = (await api.lineage("sites.edge.v1")).revision.upstream_updates
+    assert [newer.version for newer in updates] == ["v3.0.0"]
+    upgraded = await api.upgrade("sites.edge.v1", "v2")
     assert [(one.file, one.field_path) for one in upgraded.conflicts] == [
         ("pv-cluster.yaml", "spec.upstream.revision")
     ]

@@ -106,7 +106,7 @@ async def test_lineage_shows_what_is_out_of_date(api, shop):
     await api.clone(FIRST, "sites", "outlet")
     await publish_blueprint(api, "nginx:1.27", "nginx:1.28")
     (site,) = (await api.lineage(BLUEPRINT)).revision.dependents
-    assert (site.name, list(site.upstream_updates)) == (FIRST, [2])
+    assert (site.name, [newer.name for newer in site.upstream_updates]) == (FIRST, ["blueprints.web.v2"])
     assert [(node.name, list(node.upstream_updates)) for node in site.dependents] == [("sites.outlet.v1", [])]
     assert [node.name for node in (await api.lineage("sites.outlet.v1")).upstreams] == [FIRST, BLUEPRINT]
     assert not (await api.lineage("blueprints.web.v2")).revision.dependents

@@ -172,7 +172,7 @@ class Lineage(_message.Message):
     def __init__(self, revision: _Optional[_Union[LineageNode, _Mapping]] = ..., upstreams: _Optional[_Iterable[_Union[LineageNode, _Mapping]]] = ...) -> None: ...
 
 class LineageNode(_message.Message):
-    __slots__ = ("name", "repository", "package_name", "revision", "lifecycle", "lock", "upstream", "upstream_revision", "upstream_updates", "dependents")
+    __slots__ = ("name", "repository", "package_name", "revision", "lifecycle", "lock", "upstream", "upstream_updates", "dependents")
     NAME_FIELD_NUMBER: _ClassVar[int]
     REPOSITORY_FIELD_NUMBER: _ClassVar[int]
     PACKAGE_NAME_FIELD_NUMBER: _ClassVar[int]
@@ -180,7 +180,6 @@ class LineageNode(_message.Message):
     LIFECYCLE_FIELD_NUMBER: _ClassVar[int]
     LOCK_FIELD_NUMBER: _ClassVar[int]
     UPSTREAM_FIELD_NUMBER: _ClassVar[int]
-    UPSTREAM_REVISION_FIELD_NUMBER: _ClassVar[int]
     UPSTREAM_UPDATES_FIELD_NUMBER: _ClassVar[int]
     DEPENDENTS_FIELD_NUMBER: _ClassVar[int]
     name: str
@@ -189,8 +188,15 @@ class LineageNode(_message.Message):
     revision: int
     lifecycle: _revision_pb2.Lifecycle
     lock: _revision_pb2.GitLock
-    upstream: str
-    upstream_revision: int
-    upstream_updates: _containers.RepeatedScalarFieldContainer[int]
+    upstream: Release
+    upstream_updates: _containers.RepeatedCompositeFieldContainer[Release]
     dependents: _containers.RepeatedCompositeFieldContainer[LineageNode]
-    def __init__(self, name: _Optional[str] = ..., repository: _Optional[str] = ..., package_name: _Optional[str] = ..., revision: _Optional[int] = ..., lifecycle: _Optional[_Union[_revision_pb2.Lifecycle, str]] = ..., lock: _Optional[_Union[_revision_pb2.GitLock, _Mapping]] = ..., upstream: _Optional[str] = ..., upstream_revision: _Optional[int] = ..., upstream_updates: _Optional[_Iterable[int]] = ..., dependents: _Optional[_Iterable[_Union[LineageNode, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., repository: _Optional[str] = ..., package_name: _Optional[str] = ..., revision: _Optional[int] = ..., lifecycle: _Optional[_Union[_revision_pb2.Lifecycle, str]] = ..., lock: _Optional[_Union[_revision_pb2.GitLock, _Mapping]] = ..., upstream: _Optional[_Union[Release, _Mapping]] = ..., upstream_updates: _Optional[_Iterable[_Union[Release, _Mapping]]] = ..., dependents: _Optional[_Iterable[_Union[LineageNode, _Mapping]]] = ...) -> None: ...
+
+class Release(_message.Message):
+    __slots__ = ("name", "version")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    version: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
