@@ -195,6 +195,8 @@ class Remote:
             return
         check_branch(registration, listed)
         with self.mirror.writing() as db:
+            if tidy:
+                views.drop_all_but(db, list(self.registrations.values()))
             repack = tidy and fetching.is_bloated(db)
             self._grown &= not tidy
             indexing = await fetching.update(self.mirror, db, registration.link, listed, repack)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import contextlib
 import hmac
 from collections.abc import Iterator, Mapping
 
@@ -21,9 +19,3 @@ def _proofs(secret: str, body: bytes, headers: Mapping[str, str]) -> Iterator[tu
     yield headers.get("x-hub-signature-256", ""), f"sha256={digest}"
     yield headers.get("x-gitea-signature", ""), digest
     yield headers.get("x-gitlab-token", ""), secret
-    # GitLab's signing tokens follow Standard Webhooks.
-    with contextlib.suppress(ValueError):
-        if secret.startswith("whsec_") and (key := base64.b64decode(secret.removeprefix("whsec_"))):
-            signed = f"{headers.get('webhook-id')}.{headers.get('webhook-timestamp')}.".encode() + body
-            expected = f"v1,{base64.b64encode(hmac.digest(key, signed, 'sha256')).decode()}"
-            yield from ((given, expected) for given in headers.get("webhook-signature", "").split())

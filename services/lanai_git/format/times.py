@@ -21,6 +21,7 @@ def text(moment: int) -> str:
 def parse(value: object) -> int:
     """0 for what is not a time."""
     try:
-        return max((datetime.fromisoformat(str(value)) - _EPOCH) // _MICROSECOND, 0)
-    except (ValueError, TypeError):
+        moment = datetime.fromisoformat(str(value))
+        return max((moment.astimezone(UTC) - _EPOCH) // _MICROSECOND, 0) if moment.tzinfo else 0
+    except (ValueError, OverflowError):
         return 0

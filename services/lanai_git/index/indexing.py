@@ -50,11 +50,18 @@ class Indexing:
 
     async def finish(self, registrations: Iterable[Registration]) -> None:
         """Updates the indexes of those that may see the change, and marks the others as behind."""
+        paths = {_path(stale) for stale in self.stale}
+        directories = {
+            above for path in paths if path is not None for above in (path, *names.ancestors(path))
+        }
+        moved = set(self.stale)
         for registration in list(registrations):
+            if registration.directory not in directories and registration.branch_ref not in moved:
+                continue
             has_branch = refs.get(self.objects.db, registration.branch_ref)
             if registration in self._progress or (registration.error is None and has_branch):
                 await self.view(registration)
-            elif self.stale and (view := views.find(self.objects, registration)):
+            elif view := views.find(self.objects, registration):
                 view.all("UPDATE views SET behind = 1 WHERE id = ?")
 
     def commit(self) -> None:
@@ -76,7 +83,9 @@ class Indexing:
         progress = _Progress(view, is_new=found is None)
         # The settings that show in every revision.
         shape = f"{registration.repository.spec.deployment} {registration.git.repo}"
-        if view.one("SELECT behind OR shape != ?2 FROM views WHERE id = ?1", shape):
+        is_behind = view.one("SELECT behind OR shape != ?2 FROM views WHERE id = ?1", shape)
+        # A new registration may find the index of an earlier one, which nobody has kept current.
+        if is_behind or not registration.listed:
             view.all("UPDATE views SET behind = 0, shape = ?2 WHERE id = ?1", shape)
             sources = [source for (source,) in view.all("SELECT source FROM revisions WHERE view = ?")]
             sources += [source for ref in refs.everything(self.objects.db) for source in _sources(view, ref)]
@@ -107,6 +116,12 @@ class Indexing:
             commit = commits.find(self.objects, id and self.objects.peel(id))
             ages[source] = commit.author_time if commit else 0
         return sorted(ages, key=ages.__getitem__)
+
+
+def _path(stale: Stale) -> str | None:
+    if isinstance(stale, tuple):
+        return stale[0]
+    return place.path if (place := layout.parse(stale)) else None
 
 
 def _sources(view: View, stale: Stale) -> Iterator[str]:

@@ -33,8 +33,10 @@ def encode(objects: Collection[Packed]) -> bytes:
     for packed in objects:
         kind, base = (REF_DELTA, bytes.fromhex(packed.base)) if packed.base else (packed.kind, None)
         parts += bytes(pack_object_header(kind, base, packed.packed_size, SHA1)), packed.data
-    body = b"".join(parts)
-    return body + hashlib.sha1(body, usedforsecurity=False).digest()
+    digest = hashlib.sha1(usedforsecurity=False)
+    for part in parts:
+        digest.update(part)
+    return b"".join([*parts, digest.digest()])
 
 
 async def ingest(file: IO[bytes], objects: Objects) -> AsyncIterator[bytes]:

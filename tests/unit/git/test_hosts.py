@@ -199,7 +199,9 @@ async def test_ssh(start, server):
 
     def credentials(private, public):
         known = f"[127.0.0.1]:{listener.get_port()} {public.export_public_key().decode()}"
-        return {"ssh_private_key": private.export_private_key().decode(), "ssh_known_hosts": known}
+        texts = {"ssh_private_key": private.export_private_key().decode(), "ssh_known_hosts": known}
+        # As Notepad saves them.
+        return {name: "\ufeff" + text.strip().replace("\n", "\r\n") for name, text in texts.items()}
 
     lanai, url = await start(), f"{root}{server.path('repo')}"
     assert await reason(lanai.register(url)) is Reason.INVALID_REQUEST

@@ -117,6 +117,19 @@ async def test_nothing_lands_in_part_when_the_branchs_old_tip_was_pruned(lanai, 
     await check_rebuild()
 
 
+async def test_a_write_shows_in_each_registration_that_holds_its_path(lanai, server):
+    await lanai.register(server.url("repo"), "inner", directory="sites")
+    await lanai.register(server.url("repo"), "apart", directory="site")
+    await lanai.apply(labelling(await lanai.publish("sites/app"), {"a": "1"}))
+    assert set(await lanai.revisions()) == {
+        "repo.sites.app.ws",
+        "repo.sites.app.main",
+        "inner.app.ws",
+        "inner.app.main",
+    }
+    assert (await lanai.get("inner.app.ws")).metadata.labels["a"] == "1"
+
+
 async def test_registrations_of_one_remote_share_a_mirror_and_pushes(start, server):
     lanai = await start()
     for name in ("eu", "us"):
