@@ -31,6 +31,8 @@ def build(settings: Settings, admin_socket: Path) -> bootstrap.Bootstrap:
             clusters=[
                 _cluster(http.ENGINE, engine, http.STREAMS, [_health_check()]),
                 _cluster(http.WEBHOOKS, engine, WEBHOOKS_IN_FLIGHT, []),
+                # grpcurl keeps its reflection stream open for as long as it watches.
+                _cluster(http.PROBES, engine, limits.WATCHERS, []),
             ],
         ),
     )

@@ -25,15 +25,16 @@ from lanai_gateway.descriptors import descriptor_set
 from lanai_gateway.refusals import local_replies
 from lanai_settings.schema import Settings
 
-# Clusters. Both lead to the engine; webhooks have their own so that few can be in flight.
+# Clusters. All lead to the engine; calls that need no token have their own, so as not to crowd out the rest.
 ENGINE = "engine"
 WEBHOOKS = "webhooks"
+PROBES = "probes"
 
 STREAMS = 2 * (limits.WATCHERS + limits.CALLS_IN_FLIGHT)
 # The largest message, in base64.
 JSON_BYTES = limits.MESSAGE_BYTES * 3 // 2
-# These calls need no token. GitHub's largest payload is 25 MB.
-WEBHOOK_BYTES = 25 * limits.MIB
+# Webhooks, health and reflection need no token.
+WEBHOOK_BYTES = 8 * limits.MIB
 PROBE_BYTES = 64 * 1024
 # Also how far a JSON watcher that has stopped reading is buffered for.
 EVENT_BYTES = 4 * limits.MIB
@@ -80,7 +81,6 @@ def connection_manager(settings: Settings) -> manager.HttpConnectionManager:
         always_set_request_id_in_response=True,
         request_headers_timeout=timedelta(seconds=30),
         stream_idle_timeout=_NEVER,
-        proxy_100_continue=False,
         # A JSON stream that fails after its first line can say why only in trailers.
         http_protocol_options=core.Http1ProtocolOptions(enable_trailers=True),
         http2_protocol_options=core.Http2ProtocolOptions(
@@ -140,6 +140,8 @@ def _routes(descriptors: bytes) -> list[route.Route]:
     )
     engine = route.RouteAction(cluster=ENGINE, timeout=_NEVER)
     brief = route.RouteActionMaxStreamDuration(max_stream_duration=timedelta(seconds=30))
+    # A limit on size means nothing if the message may be compressed.
+    uncompressed = ["grpc-encoding"]
     return [
         route.Route(
             match=route.RouteMatch(path="/openapi.json"),
@@ -153,9 +155,13 @@ def _routes(descriptors: bytes) -> list[route.Route]:
             match=_matching(".*(:webhook|/ReceiveWebhook).*"),
             route=route.RouteAction(cluster=WEBHOOKS, timeout=_NEVER, max_stream_duration=brief),
             typed_per_filter_config={"webhook-limit": on},
+            request_headers_to_remove=uncompressed,
         ),
         route.Route(
-            match=route.RouteMatch(prefix="/grpc."), route=engine, typed_per_filter_config={"probe-limit": on}
+            match=route.RouteMatch(prefix="/grpc."),
+            route=route.RouteAction(cluster=PROBES, timeout=_NEVER),
+            typed_per_filter_config={"probe-limit": on},
+            request_headers_to_remove=uncompressed,
         ),
         route.Route(
             match=_matching(".*:watch"),

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import gc
 import os
+import resource
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -41,6 +42,7 @@ async def start_alone(settings: Settings, config: Path | None, service: str, sta
 
 async def _start(settings: Settings, config: Path | None, alone: str, stack: AsyncExitStack) -> None:
     name = alone or "engine"
+    _allow_many_files()
     observer = Observer(settings, alone or "serve")
     stack.callback(observer.close)
     # With --split, the parent publishes every process's metrics.
@@ -72,6 +74,13 @@ async def _start(settings: Settings, config: Path | None, alone: str, stack: Asy
         stack.callback(following.cancel)
     else:
         await server.ready()
+
+
+def _allow_many_files() -> None:
+    """Each mirror keeps packs open, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
 
 
 async def _follow_health(server: Server, channels: Mapping[str, grpc.aio.Channel]) -> None:

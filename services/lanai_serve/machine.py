@@ -41,6 +41,8 @@ async def start_machine(asked: Settings, config: Path | None, stack: AsyncExitSt
         or claims.remembered(asked.data_dir / "installation", partial(secrets.token_hex, 8)),
         services=Services(directory=sockets),
     )
+    # Before /healthz can say that all is ready.
+    greeting = _announce(settings, made_token=not asked.token, stack=stack)
     machine = _Machine(settings, config, sockets, stack)
     # First, so that its configuration is built while the services are imported.
     await machine.start_gateway()
@@ -51,7 +53,7 @@ async def start_machine(asked: Settings, config: Path | None, stack: AsyncExitSt
 
         await start_together(settings, config, stack)
     await machine.wait_until_ready()
-    _announce(settings, made_token=not asked.token, stack=stack)
+    print(greeting, end="", flush=True)
 
 
 class _Machine:
@@ -133,7 +135,8 @@ def _command(service: str) -> list[str]:
     return [sys.executable, "-P", "-m", "lanai_serve", service]
 
 
-def _announce(settings: Settings, made_token: bool, stack: AsyncExitStack) -> None:
+def _announce(settings: Settings, made_token: bool, stack: AsyncExitStack) -> str:
+    """Lets clients find the server. Returns what to tell the user once it is ready."""
     host = _LOOPBACK.get(settings.host, settings.host)
     address = f"[{host}]:{settings.port}" if ":" in host else f"{host}:{settings.port}"
     certificate = settings.tls.cert_file and (settings.tls.ca_file or settings.tls.cert_file)
@@ -145,5 +148,4 @@ def _announce(settings: Settings, made_token: bool, stack: AsyncExitStack) -> No
     lines = [f"Lanai is ready at {'https' if certificate else 'http'}://{address}"]
     if made_token:
         lines.append(f"The administrator's token is in {settings.data_dir / 'admin-token'}")
-    # One write, so that no child's log line lands inside it.
-    print("\n".join([*lines, ""]), end="", flush=True)
+    return "\n".join([*lines, ""])

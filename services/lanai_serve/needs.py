@@ -26,6 +26,10 @@ def has_own_runner(settings: Settings) -> bool:
 
 
 def check_service(settings: Settings, service: str) -> None:
+    if service not in CALLS:
+        raise LanaiError(
+            Reason.INVALID_SETTINGS, f"{service!r} is not one of the services: {', '.join(CALLS)}"
+        )
     wanted = {f"services.{name}": bool(settings.address_of(name)) for name in CALLS[service]}
     if service != "gateway" and not settings.services.directory:
         wanted["services.listen"] = bool(settings.services.listen)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ from lanai.validation.v1.validation_api import Validator
 from lanai_access.access import Access
 from lanai_cache.reader import Cache
 from lanai_cache.store import Store
+from lanai_core.errors import LanaiError, Reason
 from lanai_registry.directory import DirectoryRegistry
 from lanai_rpc import client
 from lanai_rpc.proxy import S
@@ -53,7 +54,7 @@ class Wiring:
         self._built: dict[str, Servicers] = {}
         self.channels: dict[str, grpc.aio.Channel] = {}
         # What is left to do before calls can be served.
-        self.starts: list[Callable[[], Awaitable[None]]] = []
+        self.starts: list[Callable[[], Awaitable[object]]] = []
 
     def build(self, name: str) -> Servicers:
         if name not in self._built:
@@ -132,8 +133,11 @@ class Wiring:
         from lanai_git.service import GitService
 
         settings = self._settings
-        git = GitService(self._store, self._registry, settings.data_dir / "git", settings.sync_seconds)
-        self.starts.append(git.start)
+        # The data directory may be one that others can read, and the mirrors hold private repositories.
+        (mirrors := settings.data_dir / "git").mkdir(mode=0o700, exist_ok=True)
+        git = GitService(self._store, self._registry, mirrors, settings.sync_seconds)
+        # Any read shows whether the store answers, so that a wrong redis_url fails now.
+        self.starts += [partial(self._store.get_blob, "probe"), git.start]
         self._stack.push_async_callback(git.stop)
         return {GitAdapter: git}
 
@@ -160,7 +164,13 @@ class Wiring:
         if self._settings.redis_url:
             from lanai_cache.redis import RedisStore
 
-            store = RedisStore(self._settings.redis_url, self._settings.installation)
+            try:
+                store = RedisStore(self._settings.redis_url, self._settings.installation)
+            except ValueError:
+                # The library's own words can quote the password.
+                raise LanaiError(
+                    Reason.INVALID_SETTINGS, "redis_url has a malformed port or option"
+                ) from None
         else:
             from lanai_cache.memory import MemoryStore
 

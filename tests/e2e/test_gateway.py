@@ -173,7 +173,7 @@ def test_a_webhook_is_checked_against_its_raw_body(server, base, tmp_path):
     ("path", "size", "status"),
     [
         ("/v1/namespaces/a/packageRevisions", 100 * MIB, 401),
-        ("/v1/namespaces/a/repositories/b:webhook", 26 * MIB, 413),
+        ("/v1/namespaces/a/repositories/b:webhook", 9 * MIB, 413),
         ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", MIB, 413),
     ],
 )

@@ -9,7 +9,6 @@ import click
 from lanai_cli.parsing import Command
 from lanai_settings.local import DEFAULT_PORT
 
-_SERVICES = ("gateway", "engine", "validation", "lifecycle", "draft", "task", "evaluator", "runner", "git")
 _EXAMPLES = """lanai serve
 lanai serve --data-dir /var/lib/lanai --port 8080 --split
 lanai serve --config lanai.yaml"""
@@ -22,7 +21,7 @@ lanai serve --config lanai.yaml"""
 @click.option("--split", is_flag=True, help="Run each service in a process of its own.")
 @click.option("--redis-url", metavar="URL", help="Keep the cache in this Redis.")
 @click.option("--config", metavar="FILE", type=click.Path(path_type=Path), help="The settings file.")
-@click.option("--service", type=click.Choice(_SERVICES), metavar="NAME", help="Run only this service.")
+@click.option("--service", metavar="NAME", help="Run only this service, such as gateway, engine or git.")
 def command(config: Path | None, service: str | None, split: bool, **flags: str | None) -> None:
     """Run the server."""
     from lanai_serve.main import serve
