@@ -14,6 +14,7 @@ from typing import TypeVar
 from lanai_core import remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_git import fetching
+from lanai_git.background import Tasks
 from lanai_git.format import times
 from lanai_git.index import view as views
 from lanai_git.index.indexing import Indexing
@@ -22,7 +23,6 @@ from lanai_git.publisher import Publisher
 from lanai_git.registration import Key, Registration
 from lanai_git.storage.mirror import DamagedError, Mirror
 from lanai_git.storage.objects import Objects
-from lanai_git.tasks import Tasks
 from lanai_git.wire.protocol import Advertisement
 from lanai_git.wire.transport import CutOffError
 

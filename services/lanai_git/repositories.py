@@ -15,6 +15,7 @@ from lanai_cache.store import Store
 from lanai_core import remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_git import registration as stored
+from lanai_git.background import Tasks
 from lanai_git.format import times
 from lanai_git.index.view import View
 from lanai_git.pacing import breathe
@@ -23,7 +24,6 @@ from lanai_git.registration import Key, Registration, key_of
 from lanai_git.remote import Remote, check_branch, mirror_name
 from lanai_git.schedule import Schedule, seconds_until
 from lanai_git.storage.mirror import Mirror, Shelf
-from lanai_git.tasks import Tasks
 from lanai_git.wire.dialer import Dialer
 from lanai_git.write.first_commit import create_branch
 from lanai_git.write.writer import Writer
@@ -64,16 +64,18 @@ class Repositories:
         for file in self.shelf.directory.iterdir():
             if file.name.partition(".")[0] not in self._writers:
                 file.unlink()
-        for place, registration in enumerate(self._listed.values()):
+        for registration in self._listed.values():
             await breathe()
             registration.summary = self._remotes[registration].peek(registration, View.summary)
-            self.schedule.soon(registration, place * _STAGGER_SECONDS)
         await self._fetch_lost_mirrors()
         try:
             await self.publisher.restore()
         except LanaiError as error:
             _log.warning("starting without the cache: %s", error)
         self._watch.spawn(self.publisher.watch())
+        for place, registration in enumerate(self._listed.values()):
+            if not registration.syncs_begun:
+                self.schedule.soon(registration, place * _STAGGER_SECONDS)
 
     async def stop(self) -> None:
         await self.schedule.stop()

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from cronsim import CronSim, CronSimError
 
 from lanai_core.errors import LanaiError, Reason
+from lanai_git.background import Tasks
 from lanai_git.registration import Registration
-from lanai_git.tasks import Tasks
 
 _LONGEST_RETRY_SECONDS = 60
 
