@@ -77,9 +77,7 @@ def _rendered(files: Files, response: RenderResponse) -> Rendered:
         fault = response.status.fault
         failure = LanaiError(
             Reason.__members__.get(response.reason, Reason.RENDER_FAILED),
-            response.status.error.removeprefix(f"{fault.path}:{fault.line}: ").removeprefix(
-                f"{fault.path}: "
-            ),
+            response.status.error,
             file=fault.path,
             line=fault.line,
             details=[response.status],

@@ -38,6 +38,8 @@ STRATEGIES = {
 NULLS = "kpt drops a null that upstream did not touch"
 EMPTIED = "kpt leaves an empty map or list where one was deleted"
 PORTS = "kpt reorders ports"
+SHELLS = "kpt brings back the key of a list item that was deleted locally"
+_LIST_KEYS = {"name", "mountPath", "containerPort", "port", "protocol"}
 
 
 class Case:
@@ -46,7 +48,7 @@ class Case:
     def __init__(self, peer, original, seed):
         own, shared = random.Random(seed), f"{seed} shared"
         self.strategy = own.choices(list(STRATEGIES), [8, 1, 1])[0]
-        self.original = original
+        self._peer, self.original = peer, original
         self.upstream = _edited(original, "upstream", own, shared)
         with tempfile.TemporaryDirectory(dir=peer.scratch) as scratch:
             repository, copy = Path(scratch, "blueprints.git"), Path(scratch, "edge")
@@ -63,6 +65,9 @@ class Case:
             ok, output = peer.run("pkg", "update", "edge@v2", "--strategy", self.strategy, cwd=scratch)
             ok, output = peer.run("fn", "render", cwd=copy) if ok else (ok, output)
             self.theirs = kpt.Ran(ok, output, directory.read(copy))
+
+    def upstream_renders(self):
+        return self._peer.render(self.upstream.files).ok
 
 
 def _edited(files, side, own, shared):
@@ -119,6 +124,8 @@ def _overlooking(value, rules, key=""):
     """A value without the traces of some of kpt's habits."""
     if isinstance(value, list):
         items = [_overlooking(item, rules) for item in value]
+        if SHELLS in rules:
+            items = [item for item in items if not (isinstance(item, dict) and item.keys() <= _LIST_KEYS)]
         return sorted(items, key=_lines) if key == "ports" and PORTS in rules else items
     if not isinstance(value, dict):
         return value
@@ -133,7 +140,8 @@ def deliberate(case, place, theirs, ours, conflicts):
         [edit for edit in side.edits if (edit.file, edit.resource) == place]
         for side in (case.upstream, case.local)
     )
-    for rules in ([NULLS], [NULLS, EMPTIED], [NULLS, EMPTIED, PORTS]):
+    habits = [NULLS, EMPTIED, PORTS] + [SHELLS] * any(edit.action == "delete" for edit in local)
+    for rules in (habits[:count] for count in range(1, len(habits) + 1)):
         if _lines(_overlooking(theirs, rules)) == _lines(_overlooking(ours, rules)):
             return rules[-1]
     if ours is None and [edit.action for edit in local][-1:] == ["delete file"] and not upstream:
@@ -196,7 +204,11 @@ async def verdict(tasks, case):
             case.original, case.upstream.files, case.local.files, strategy, deployment=False
         )
     except LanaiError as error:
-        return ("differs", [f"Lanai: {error}"], 0) if case.theirs.ok else ("fails in both", [], 0)
+        if not case.theirs.ok:
+            return "fails in both", [], 0
+        if not case.upstream_renders():
+            return "the new upstream does not render in kpt either, but kpt's merge of it does", [], 0
+        return "differs", [f"Lanai: {error}"], 0
     count = len(done.result.conflicts)
     if not case.theirs.ok:
         return "only kpt fails", case.theirs.output.splitlines()[-2:], count

@@ -181,7 +181,7 @@ def test_an_upstream_without_a_kptfile_leaves_the_local_one():
     ("strategy", "lost"), [(Strategy.RESOURCE_MERGE, []), (Strategy.COPY_MERGE, ["spec.ports"])]
 )
 def test_a_local_order_of_a_keyed_list_stays_or_is_reported(strategy, lost):
-    service = "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: %d}, {port: %d}], type: %s}\n"
+    service = "apiVersion: v1\nkind: Service\nspec: {ports: [{port: %d}, {port: %d}], type: %s}\n"
     sides = Sides(
         *(package({"s.yaml": service % values}) for values in ((1, 2, "a"), (1, 2, "b"), (2, 1, "a")))
     )
