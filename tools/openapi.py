@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from generate import PUBLIC, ROOT, copy_googleapis, run_protoc  # type: ignore[import-not-found]
+from generate import PUBLIC, ROOT, copy_googleapis, run_protoc
 from google.api import annotations_pb2
 from google.api.http_pb2 import HttpRule
 from google.protobuf.descriptor_pb2 import (
