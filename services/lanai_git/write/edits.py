@@ -59,7 +59,8 @@ class _Editor:
         if (prefix := _PREFIXES.get(edit.lifecycle or states.DRAFT)) is None:
             raise LanaiError(Reason.INVALID_LIFECYCLE, "a revision starts as Draft or Proposed", edit.name)
         tree = await self._tree()
-        await self._check_room(tree)
+        if not self._view.revision_count(self._package):
+            await self._check_room(tree, staging.time)
         base = edit.base_tree_id if edit.HasField("base_tree_id") else self._view.branch_tree(self._package)
         began = Origin(edit.task, staging.time, base)
         task = tasks.to_porch(edit.task)
@@ -142,7 +143,7 @@ class _Editor:
 
     async def _publish(self, head: str, tree: str, began: Origin) -> None:
         staging, path = self._staging, self._path
-        await self._check_room(tree)
+        await self._check_room(tree, began.created)
         number = max(self._view.highest_number(self._package), staging.known_notes.highest(path)) + 1
         subject = f"Approving package revision {path}/{number}"
         approval = self._commit(
@@ -172,10 +173,10 @@ class _Editor:
             )
         return tree
 
-    async def _check_room(self, tree: str) -> None:
-        """A first publication replaces what is at its path, and that may be files of no package."""
+    async def _check_room(self, tree: str, opened: int) -> None:
+        """Where the branch does not have the package, its path may hold another's files, or nobody's."""
         objects = self._objects
-        if self._view.branch_tree(self._package) or self._view.highest_number(self._package):
+        if self._view.branch_tree(self._package):
             return
         found = trees.Entry(trees.DIRECTORY, commits.read(objects, self._staging.ref(self._branch)).tree)
         place = ""
@@ -185,13 +186,19 @@ class _Editor:
             found, place = entry, layout.join(place, name)
             if found.mode != trees.DIRECTORY:
                 raise self._in_the_way(place)
+        own = [tree] + [
+            revision.status.tree_id
+            for revision in self._view.revisions_of(self._package)
+            if states.is_published(revision) and revision.status.published_at.ToMicroseconds() <= opened
+        ]
         async for file, entry in contents.walk(objects, found.id):
-            if file not in _KEEPS_A_DIRECTORY and trees.lookup(objects, tree, file) != entry:
+            if file not in _KEEPS_A_DIRECTORY and all(trees.lookup(objects, it, file) != entry for it in own):
                 raise self._in_the_way(f"{place}/{file}")
 
     def _in_the_way(self, file: str) -> LanaiError:
         message = f"publishing {self._package!r} would remove or overwrite {file!r}, which is not part of it"
-        return LanaiError(Reason.PACKAGE_OVERLAP, message, self._edit.name, hint="Choose another path.")
+        hint = "Choose another path, or put that file in the draft as it is on the branch."
+        return LanaiError(Reason.PACKAGE_OVERLAP, message, self._edit.name, hint=hint)
 
     def _change_metadata(self, current: PackageRevision) -> bool:
         if not self._edit.HasField("metadata"):

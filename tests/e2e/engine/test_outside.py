@@ -1,0 +1,40 @@
+"""Repositories that people also change with plain Git."""
+
+import pytest
+
+from lanai_core.errors import Reason
+from tests.support.api import WEB, config_map, refused, under
+
+
+@pytest.fixture
+def server(single_server):
+    return single_server
+
+
+async def test_a_tagged_subpackage_never_overwrites_what_its_parent_holds(api, remotes):
+    remotes.commit("sites", under("shop", WEB) | under("shop/db", WEB))
+    remotes.git("sites", "tag", "shop/db/v1", "main")
+    await api.sync("sites")
+    await api.copy("sites.shop.db.v1", "next")
+    await api.put("sites.shop.db.next", {"service.yaml": None})
+    hotfix = config_map("hotfix", "x")
+    remotes.commit("sites", {"shop/db/hotfix.txt": hotfix})
+    with refused(Reason.PACKAGE_OVERLAP, "shop/db/hotfix.txt"):
+        await api.publish("sites.shop.db.next")
+
+    await api.reject("sites.shop.db.next")
+    await api.put("sites.shop.db.next", {"hotfix.txt": hotfix})
+    await api.publish("sites.shop.db.next")
+    on_branch = await api.read("sites.shop.main")
+    assert ("db/hotfix.txt" in on_branch, "db/service.yaml" in on_branch) == (True, False)
+
+
+async def test_a_package_that_comes_back_does_not_replace_what_took_its_place(api, remotes):
+    await api.create("sites", "shop")
+    await api.publish("sites.shop.v1")
+    gone = dict.fromkeys(under("shop", await api.read("sites.shop.v1")))
+    remotes.commit("sites", gone | under("shop/front", WEB))
+    await api.sync("sites")
+    await api.copy("sites.shop.v1", "again")
+    with refused(Reason.PACKAGE_OVERLAP, "shop/front/"):
+        await api.publish("sites.shop.again")
