@@ -77,7 +77,7 @@ class GitService(GitAdapter):
         # The caller has no token, and so does not learn whether the repository exists.
         secret = registration.credentials.webhook_secret if registration else ""
         if not registration or not webhooks.is_authentic(secret, request.body, request.headers):
-            hint = "Give the repository and the host the same webhook secret."
+            hint = "Give the repository and the host the same webhook secret, and have the host send JSON."
             raise LanaiError(Reason.UNAUTHENTICATED, "the webhook's signature is not valid", hint=hint)
         self._repositories.schedule.soon(registration)
         return Empty()

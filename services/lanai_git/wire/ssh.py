@@ -89,7 +89,8 @@ class SshTransport(Transport):
                 if length == _FLUSH or not all(digit in b"0123456789abcdef" for digit in length):
                     return bytes(data)
                 offset += int(length, 16)
-        if data:
+        # Gitea prints an empty line when it refuses.
+        if data.strip():
             return bytes(data)
         async with asyncio.timeout(CONNECT_SECONDS):
             words = (await process.stderr.read()).decode(errors="replace").strip()
