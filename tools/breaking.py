@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from generate import PROTOS, ROOT, copy_googleapis  # type: ignore[import-not-found]
+from generate import PROTOS, ROOT, copy_googleapis
 
 BASELINE = PROTOS / "baseline.binpb"
 PUBLIC = ("protos/lanai/engine", "protos/lanai/porch")
@@ -25,8 +25,8 @@ def build(image: Path) -> None:
 
 def breaks(new: Path, old: Path) -> str:
     """What a client built from `old` would find broken in `new`."""
-    command = [BUF, "breaking", new, "--against", old, "--exclude-imports", "--config", ROOT / "buf.yaml"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    flags = [f"--against={old}", "--exclude-imports", f"--config={ROOT / 'buf.yaml'}"]
+    done = subprocess.run([BUF, "breaking", new, *flags], stdout=subprocess.PIPE, text=True)
     if done.returncode not in (0, FINDINGS):
         sys.exit("buf breaking failed.")
     return done.stdout
