@@ -5,10 +5,18 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Container, Mapping
 
+from lanai_core import names
+
 
 def get(db: sqlite3.Connection, name: str) -> str:
     row = db.execute("SELECT id FROM refs WHERE name = ?", (name,)).fetchone()
     return row[0] if row else ""
+
+
+def nested_with(db: sqlite3.Connection, name: str) -> list[str]:
+    """The refs above and below a name. Git holds no ref where another needs a directory."""
+    below = db.execute("SELECT name FROM refs WHERE name > ?1 || '/' AND name < ?1 || '0' LIMIT 1", (name,))
+    return [above for above in names.ancestors(name)[3:] if get(db, above)] + [row[0] for row in below]
 
 
 def is_own(db: sqlite3.Connection, name: str) -> bool:

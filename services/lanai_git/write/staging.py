@@ -43,6 +43,9 @@ class Staging:
             raise LanaiError(
                 Reason.WORKSPACE_EXISTS, f"the ref {name} is in the way", hint="Delete it with Git."
             )
+        if blocking := refs.nested_with(self.objects.db, name):
+            message = f"Git cannot hold the ref {name} beside {blocking[0]}"
+            raise LanaiError(Reason.REMOTE_REFUSED, message, hint=f"Rename or delete {blocking[0]} with Git.")
         self.refs[name] = id
 
     def drop_ref(self, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lanai_core import states
 from lanai_core.errors import Reason
 from tests.support.api import WEB, config_map, refused, under
 
@@ -38,3 +39,17 @@ async def test_a_package_that_comes_back_does_not_replace_what_took_its_place(ap
     await api.copy("sites.shop.v1", "again")
     with refused(Reason.PACKAGE_OVERLAP, "shop/front/"):
         await api.publish("sites.shop.again")
+
+
+@pytest.mark.parametrize("dry", [True, False])
+async def test_a_ref_in_the_way_is_foreseen(api, remotes, untouched, dry):
+    for ref in "heads/drafts/stray", "heads/drafts/deep/v1/old", "tags/shop":
+        remotes.git("sites", "update-ref", f"refs/{ref}", "main")
+    await api.sync("sites")
+    await api.create("sites", "shop", spec={"lifecycle": states.PROPOSED})
+    async with untouched():
+        for package in "stray", "deep":
+            with refused(Reason.REMOTE_REFUSED, f"beside refs/heads/drafts/{package}"):
+                await api.create("sites", package, validate_only=dry)
+        with refused(Reason.REMOTE_REFUSED, "beside refs/tags/shop"):
+            await api.approve("sites.shop.v1", validate_only=dry)
