@@ -36,6 +36,7 @@ lint: install
 	$(BIN)/python tools/generate.py --check
 	$(BIN)/python tools/openapi.py --check
 	$(BIN)/buf lint
+	$(BIN)/python tools/breaking.py
 	$(BIN)/buf format protos --diff --exit-code
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -46,6 +47,7 @@ lint: install
 generate: install
 	$(BIN)/python tools/generate.py
 	$(BIN)/python tools/openapi.py
+	$(BIN)/python tools/breaking.py --update
 
 bench: install programs
 	$(BIN)/python -m tests.bench $(ARGS)
