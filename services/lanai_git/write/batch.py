@@ -38,6 +38,13 @@ class Batch:
     def is_empty(self) -> bool:
         return not (self._leases or self._records or self.indexing.notes.edits)
 
+    @property
+    def expected(self) -> dict[str, str]:
+        """Where its push would need to find each ref."""
+        notes = self.indexing.notes
+        noted = {layout.NOTES: notes.tip} if self._records or notes.edits else {}
+        return noted | {ref: lease.old for ref, lease in self._leases.items() if lease.old != lease.new}
+
     async def stage(self, registration: Registration, change: Change) -> Staging | Outcome:
         """Builds a change, or finds it done. A failure leaves the batch as it was."""
         view = await self.indexing.view(registration)

@@ -45,7 +45,8 @@ class Staging:
             )
         if blocking := refs.nested_with(self.objects.db, name):
             message = f"Git cannot hold the ref {name} beside {blocking[0]}"
-            raise LanaiError(Reason.REMOTE_REFUSED, message, hint=f"Rename or delete {blocking[0]} with Git.")
+            hint = f"Rename or delete {blocking[0]} with Git, and sync."
+            raise LanaiError(Reason.REMOTE_REFUSED, message, hint=hint)
         self.refs[name] = id
 
     def drop_ref(self, name: str) -> None:

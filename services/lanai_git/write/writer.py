@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import copy
 import random
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class _Item:
     answer: asyncio.Future[Result]
     # Pushes that got no answer: their witnesses, and what the change came to if one of them landed.
     doubts: list[tuple[list[str], Result]] = field(default_factory=list)
+    arrived: float = field(default_factory=time.monotonic)
 
 
 class _Refusal(NamedTuple):
@@ -52,6 +54,8 @@ class Writer:
         self.remote = remote
         self._queue: deque[_Item] = deque()
         self._running = False
+        # When the remote was asked for its refs, and its answer. Dry runs that wait together share one.
+        self._listed: tuple[float, dict[str, str]] | None = None
 
     async def apply(self, registration: Registration, change: Change) -> Outcome:
         """The work goes on in the writer's own task, so a caller that leaves cannot interrupt it."""
@@ -82,7 +86,7 @@ class Writer:
             self._queue.clear()
             raise
         finally:
-            self._running = False
+            self._running, self._listed = False, None
 
     def _take(self) -> list[_Item]:
         """The first change, and those that can share its push. A dry run shares nothing."""
@@ -159,13 +163,24 @@ class Writer:
             batch = Batch(Objects(remote.mirror, db))
             results = {item: await _build(batch, item) for item in items}
             capabilities = frozenset() if batch.is_empty else await link.check_writable()
-            if not batch.is_empty and not items[0].change.validate_only:
+            if not batch.is_empty and items[0].change.validate_only:
+                if refusal := await self._rehearse(items[0], batch.expected):
+                    return refusal
+            elif not batch.is_empty:
                 push = await batch.seal(capabilities)
                 if refusal := await self._push(push, tips, results):
                     return refusal
                 await remote.commit(batch.indexing)
         await self._answer(results)
         return None
+
+    async def _rehearse(self, item: _Item, expected: dict[str, str]) -> _Refusal | None:
+        """A dry run loses the leases that its push would lose, and so learns of the same outside changes."""
+        if self._listed is None or self._listed[0] <= item.arrived or _moved(expected, self._listed[1]):
+            self._listed = time.monotonic(), (await item.registration.link.list_refs()).refs
+        if not (moved := _moved(expected, self._listed[1])):
+            return None
+        return _Refusal(LanaiError(Reason.REMOTE_REFUSED, f"the remote has moved {moved}"), expected)
 
     async def _push(self, push: Push, tips: dict[str, str], results: dict[_Item, Result]) -> _Refusal | None:
         expected = {ref: lease.old for ref, lease in push.leases.items()}
@@ -236,6 +251,10 @@ async def _build(batch: Batch, item: _Item) -> Result:
     except LanaiError as error:
         return error
     return staged if isinstance(staged, Outcome) else await batch.add(item.change, staged)
+
+
+def _moved(expected: dict[str, str], listed: dict[str, str]) -> str:
+    return next((ref for ref, id in expected.items() if listed.get(ref, "") != id), "")
 
 
 def _refused(report: Report, verb: str) -> LanaiError:

@@ -53,3 +53,23 @@ async def test_a_ref_in_the_way_is_foreseen(api, remotes, untouched, dry):
                 await api.create("sites", package, validate_only=dry)
         with refused(Reason.REMOTE_REFUSED, "beside refs/tags/shop"):
             await api.approve("sites.shop.v1", validate_only=dry)
+
+
+async def test_a_dry_run_meets_the_outside_changes_that_the_real_call_would(api, remotes):
+    await api.create("sites", "shop")
+    await api.publish("sites.shop.v1")
+    await api.copy("sites.shop.v1", "next")
+    await api.copy("sites.shop.v1", "last", spec={"lifecycle": states.PROPOSED})
+
+    remotes.commit("sites", {"shop/own.txt": "x"}, branch="drafts/shop/next")
+    with refused(Reason.STALE_VERSION):
+        await api.put("sites.shop.next", {"a.txt": b"a"}, validate_only=True)
+    remotes.commit("sites", {"README.md": "Unrelated"})
+    assert (await api.approve("sites.shop.last", validate_only=True)).changed
+    remotes.commit("sites", {"shop/hotfix.txt": "x"})
+    with refused(Reason.WOULD_UNDO, "hotfix.txt"):
+        await api.approve("sites.shop.last", validate_only=True)
+
+    remotes.stop()
+    with refused(Reason.REMOTE_UNREACHABLE):
+        await api.create("sites", "other", validate_only=True)
