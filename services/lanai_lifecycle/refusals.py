@@ -64,7 +64,11 @@ def open_conflicts(revision: PackageRevision) -> list[LanaiError]:
 def unmet_conditions(revision: PackageRevision) -> list[LanaiError]:
     name = revision.metadata.name
     conditions = {condition.type: condition for condition in revision.status.conditions}
-    found = []
+    # A Kptfile that cannot be read may hide gates.
+    found = [
+        LanaiError(Reason.INVALID_KPTFILE, f"{name} is broken: {fault}", name, hint="Reject it, and mend it.")
+        for fault in revision.status.warnings
+    ]
     if (rendered := conditions.get("Rendered")) and rendered.status == "False":
         message = f"the last render of {name} failed: {rendered.message}"
         found.append(LanaiError(Reason.RENDER_FAILED, message, object=name, hint="Push files that render."))

@@ -73,3 +73,14 @@ async def test_a_dry_run_meets_the_outside_changes_that_the_real_call_would(api,
     remotes.stop()
     with refused(Reason.REMOTE_UNREACHABLE):
         await api.create("sites", "other", validate_only=True)
+
+
+async def test_a_broken_kptfile_does_not_hide_its_gates_from_an_approval(api, remotes, untouched):
+    kptfile = (
+        "apiVersion: kpt.dev/v1\nkind: Kptfile\ninfo:\n  readinessGates:\n  - conditionType: Ok\n bad: [\n"
+    )
+    remotes.commit("sites", {"shop/Kptfile": kptfile}, branch="proposed/shop/v1", parent="main")
+    await api.sync("sites")
+    async with untouched():
+        with refused(Reason.INVALID_KPTFILE, "sites.shop.v1", "Kptfile:6"):
+            await api.approve("sites.shop.v1")
