@@ -20,7 +20,6 @@ from lanai_engine import permissions
 from lanai_engine.backends import Backends, Calls
 from lanai_engine.batching import Item, run_all
 from lanai_engine.creation import FIRST_WORKSPACE, CreateCalls
-from lanai_engine.drafting import stored_metadata
 from lanai_engine.moves import MoveCalls
 from lanai_engine.permissions import APPROVER, AUTHOR, VIEWER
 from lanai_engine.query import Query
@@ -136,7 +135,7 @@ async def _upgrade(
         workspace_name=request.workspace_name,
         tasks=[Task(upgrade=upgrade)],
     )
-    creation = _creation(request, ObjectMeta(labels=stored_metadata(latest.metadata).labels), spec)
+    creation = _creation(request, ObjectMeta(), spec)
     creation.on_conflict = request.on_conflict
     return _create_once(creation)
 

@@ -8,6 +8,7 @@ from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec
 from lanai.lifecycle.v1.lifecycle_pb2 import PlanActionRequest
 from lanai.task.v1.task_pb2 import ApplyTaskRequest
 from lanai.validation.v1.validation_pb2 import ValidateCreateRequest
+from lanai_cache.reader import Cache
 from lanai_core import names, states
 from lanai_engine.backends import Calls
 from lanai_engine.drafting import Draft, stored_metadata, write
@@ -27,6 +28,11 @@ class CreateCalls(Calls):
             task = revision.spec.tasks[0]
             sources = Sources(backends, request.namespace)
             lock = await sources.complete(task)
+            latest = await _latest(backends.cache, revision)
+            if latest is not None:
+                revision.metadata.labels.update(
+                    {**stored_metadata(latest.metadata).labels, **revision.metadata.labels}
+                )
 
             validation = ValidateCreateRequest(revision=revision, new_package=new_package)
             planned = PlanActionRequest(action=ACTION_CREATE, revision=revision)
@@ -61,6 +67,14 @@ class CreateCalls(Calls):
             request_id=request.request_id,
         )
         return await self.CreatePackageRevision(first, new_package=True)
+
+
+async def _latest(cache: Cache, revision: PackageRevision) -> PackageRevision | None:
+    """What an edit or upgrade follows: its package's latest revision, or its source if none has a number."""
+    namespace, spec, task = revision.metadata.namespace, revision.spec, revision.spec.tasks[0]
+    source = task.edit.source or task.upgrade.local
+    package = await cache.find_package(namespace, spec.repository, spec.package_name) if source else None
+    return package and await cache.find_revision(namespace, package.status.latest_revision_name or source)
 
 
 def _requested(request: pb.CreatePackageRevisionRequest, name: str) -> PackageRevision:

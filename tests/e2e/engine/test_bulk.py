@@ -110,6 +110,20 @@ async def test_faulty_targets_are_refused_before_anything_is_written(api, untouc
     assert fields == ["targets[1].package_name", "targets[2].package_name", "targets[3].repository"]
 
 
+async def test_a_site_stays_in_its_fleet_through_copies_and_restores(api):
+    await collect(roll_out(api, [target(0)]))
+    await api.publish("sites.site-0.v1")
+    await api.copy("sites.site-0.v1", "own", metadata={"labels": {"ring": "1"}})
+    await api.publish("sites.site-0.own")
+    restored = await api.copy("sites.site-0.v1", "back", metadata={"labels": {"fleet": "old"}})
+    assert restored.package_revision.metadata.labels == {"fleet": "old", "ring": "1"}
+
+    await api.copy(BLUEPRINT, "v2")
+    await api.publish("blueprints.web.v2")
+    (item,) = (await collect(upgrade(api, selector={"labels": "fleet=web"}))).values()
+    assert item.result.package_revision.metadata.labels == {"fleet": "web", "ring": "1"}
+
+
 async def test_each_item_fails_alone(api):
     await api.create("sites", "site-1")
     made = await collect(roll_out(api, [target(0), target(1)]))
