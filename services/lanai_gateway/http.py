@@ -22,9 +22,11 @@ from envoy_data_plane.message_pool import default_message_pool
 
 from lanai_core import limits
 from lanai_gateway.descriptors import descriptor_set
+from lanai_gateway.fields import known_fields_only
 from lanai_gateway.refusals import local_replies
 from lanai_settings.schema import Settings
 
+API = "lanai.engine.v1.CaDEngine"
 # Clusters. All lead to the engine; calls that need no token have their own, so as not to crowd out the rest.
 ENGINE = "engine"
 WEBHOOKS = "webhooks"
@@ -66,11 +68,14 @@ default_message_pool.register_message(
 
 def connection_manager(settings: Settings) -> manager.HttpConnectionManager:
     descriptors = descriptor_set()
+    # Only what no engine has seen is sent to another.
+    retries = route.RetryPolicy(retry_on="connect-failure,refused-stream,reset-before-request", num_retries=3)
+    host = route.VirtualHost(name="lanai", domains=["*"], routes=_routes(descriptors), retry_policy=retries)
     return manager.HttpConnectionManager(
         stat_prefix="gateway",
         http_filters=_filters(settings, descriptors),
         route_config=route.RouteConfiguration(
-            virtual_hosts=[route.VirtualHost(name="lanai", domains=["*"], routes=_routes(descriptors))],
+            virtual_hosts=[host],
             typed_per_filter_config={"cors": Any.pack(_cors(settings))} if settings.cors_origins else {},
             request_headers_to_remove=list(IDENTITY_HEADERS),
             max_direct_response_body_size_bytes=4 * limits.MIB,
@@ -103,6 +108,7 @@ def _filters(settings: Settings, descriptors: bytes) -> list[manager.HttpFilter]
         _filter("webhook-limit", BodySizeLimit(WEBHOOK_BYTES), disabled=True),
         _filter("probe-limit", BodySizeLimit(PROBE_BYTES), disabled=True),
         _filter("grpc-web", grpc_web.GrpcWeb()),
+        _filter("known-fields", known_fields_only()),
         _filter("json", _transcoder(descriptors, JSON_BYTES)),
         _filter("router", router.Router(suppress_envoy_headers=True)),
     ]
@@ -115,7 +121,7 @@ def _filter(name: str, config: betterproto2.Message, disabled: bool = False) -> 
 def _transcoder(descriptors: bytes, body_bytes: int) -> transcoder.GrpcJsonTranscoder:
     return transcoder.GrpcJsonTranscoder(
         proto_descriptor_bin=descriptors,
-        services=["lanai.engine.v1.CaDEngine"],
+        services=[API],
         print_options=transcoder.GrpcJsonTranscoderPrintOptions(stream_newline_delimited=True),
         match_incoming_request_route=True,
         convert_grpc_status=True,

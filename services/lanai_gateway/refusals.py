@@ -12,11 +12,14 @@ from envoy_data_plane.envoy.type.matcher import v3 as matcher
 from envoy_data_plane.google.protobuf import Struct
 
 from lanai_core.errors import Reason
+from lanai_gateway import fields
 
 _ENVOYS_WORDS = "%LOCAL_REPLY_BODY%"
+_SEE_THE_API = "/openapi.json describes the API."
+_UNKNOWN_FIELD = (Reason.INVALID_REQUEST, f"%DYNAMIC_METADATA({fields.NAMESPACE}:fault)%", _SEE_THE_API)
 _REFUSALS = {
-    400: (Reason.INVALID_REQUEST, _ENVOYS_WORDS, "/openapi.json describes the API."),
-    404: (Reason.UNIMPLEMENTED, _ENVOYS_WORDS, "/openapi.json describes the API."),
+    400: (Reason.INVALID_REQUEST, _ENVOYS_WORDS, _SEE_THE_API),
+    404: (Reason.UNIMPLEMENTED, _ENVOYS_WORDS, _SEE_THE_API),
     408: (Reason.DEADLINE_EXCEEDED, "the request took too long to arrive", ""),
     413: (Reason.LIMIT_EXCEEDED, "the request is larger than the server accepts", ""),
     503: (Reason.SERVICE_UNAVAILABLE, "the engine is not available", "Try again shortly."),
@@ -24,18 +27,24 @@ _REFUSALS = {
 
 
 def local_replies() -> manager.LocalReplyConfig:
+    fault = matcher.MetadataMatcher(
+        filter=fields.NAMESPACE,
+        path=[matcher.MetadataMatcherPathSegment(key="fault")],
+        value=matcher.ValueMatcher(present_match=True),
+    )
+    unknown = log.MetadataFilter(matcher=fault, match_if_key_not_found=False)
     return manager.LocalReplyConfig(
         mappers=[
-            manager.ResponseMapper(
-                filter=log.AccessLogFilter(
-                    and_filter=log.AndFilter(filters=[_status_is(status), _is_json()])
-                ),
-                body_format_override=core.SubstitutionFormatString(
-                    json_format=Struct.from_dict(_body(*refusal))
-                ),
-            )
-            for status, refusal in _REFUSALS.items()
+            _mapper([_status_is(400), log.AccessLogFilter(metadata_filter=unknown)], _UNKNOWN_FIELD),
+            *(_mapper([_status_is(status), _is_json()], refusal) for status, refusal in _REFUSALS.items()),
         ]
+    )
+
+
+def _mapper(tests: list[log.AccessLogFilter], refusal: tuple[Reason, str, str]) -> manager.ResponseMapper:
+    return manager.ResponseMapper(
+        filter=log.AccessLogFilter(and_filter=log.AndFilter(filters=tests)),
+        body_format_override=core.SubstitutionFormatString(json_format=Struct.from_dict(_body(*refusal))),
     )
 
 

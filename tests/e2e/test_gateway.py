@@ -116,6 +116,47 @@ def test_a_dry_run_can_be_asked_for_in_the_query(server, base):
     )
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "named"),
+    [
+        (f"/{DRAFT}:propose", b'{"validateonly": true}', "validateonly"),
+        (f"/{DRAFT}:propose", b'{"comment": "\\\\", dryRun: true}', "dryRun"),
+        (f"/{DRAFT}:propose", b"{'comment': '\"', 'resourceVersoin': 'x'}", "resourceVersoin"),
+        (f"/{DRAFT}:propose", '{"é": 1}'.encode(), "??"),
+        (f"/{DRAFT}:propose?validateOnly", None, "validateOnly"),
+        (":move", b'{"action": 3, "selector": {"repository": "blueprints", "label": "a"}}', "selector.label"),
+        (":move", b'{"items": [{"name": "a"}, {"name": "b", "action": 3}]}', "items.action"),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 1000])
+def test_an_unknown_field_is_refused(server, base, path, body, named, size):
+    with closing(http.client.HTTPConnection(server.address, timeout=60)) as connection:
+        chunks = body and (body[start : start + size] for start in range(0, len(body), size))
+        headers = {"authorization": f"Bearer {server.token}"}
+        connection.request("POST", f"{base}/packageRevisions{path}", chunks, headers)
+        reply = connection.getresponse()
+        error = json.load(reply)
+    assert (reply.status, error["details"][0]["reason"]) == (400, "INVALID_REQUEST")
+    assert f"'{named}'" in error["message"]
+    assert (
+        server.http("GET", f"{base}/packageRevisions/{DRAFT}").json["spec"]["lifecycle"] == "LIFECYCLE_DRAFT"
+    )
+
+
+def test_known_fields_pass_however_the_body_is_cut(server, base):
+    revision = server.http("GET", f"{base}/packageRevisions/{DRAFT}").json
+    notes = {"any-key": '{"x": [1, \\"], ' * 20, "last": "é\\"}
+    revision["metadata"]["annotations"] = notes
+    request = {"package_revision": revision, "updateMask": "metadata.annotations", "validateOnly": True}
+    body = json.dumps(request).replace("validateOnly", "validate\\u004fnly").encode()
+    for size in (1, 2, 7, len(body)):
+        with closing(http.client.HTTPConnection(server.address, timeout=60)) as connection:
+            chunks = (body[start : start + size] for start in range(0, len(body), size))
+            headers = {"authorization": f"Bearer {server.token}"}
+            connection.request("PATCH", f"{base}/packageRevisions/{DRAFT}", chunks, headers)
+            assert json.load(connection.getresponse())["packageRevision"]["metadata"]["annotations"] == notes
+
+
 def test_a_stream_that_fails_midway_says_so_in_its_trailers(server, base, namespace):
     token = {"name": namespace, "grants": [{"role": "ROLE_VIEWER"}]}
     secret = server.http("POST", "/v1/tokens", {"token": token}).json["secret"]
