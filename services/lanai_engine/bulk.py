@@ -158,7 +158,7 @@ def _create_once(creation: calls.CreatePackageRevisionRequest) -> Item:
 
     async def run(backends: Backends) -> WriteResponse:
         try:
-            return await CreateCalls(backends).CreatePackageRevision(creation)
+            return await CreateCalls(backends).CreatePackageRevision(creation, of_fleet=True)
         except LanaiError as error:
             taken = error.reason is Reason.WORKSPACE_EXISTS
             existing = await backends.cache.find_revision(creation.namespace, name) if taken else None

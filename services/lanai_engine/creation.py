@@ -19,8 +19,9 @@ FIRST_WORKSPACE = "v1"
 
 class CreateCalls(Calls):
     async def CreatePackageRevision(
-        self, request: pb.CreatePackageRevisionRequest, new_package: bool = False
+        self, request: pb.CreatePackageRevisionRequest, new_package: bool = False, of_fleet: bool = False
     ) -> pb.WriteResponse:
+        """In a fleet, the server chose an upgrade's source as the latest, perhaps minutes ago."""
         backends = self.backends
 
         async def fill(draft: Draft) -> None:
@@ -47,6 +48,10 @@ class CreateCalls(Calls):
 
             edit = await draft.take(revision, plan, result, before=resolved.local)
             edit.task.CopyFrom(task)
+            from_latest = of_fleet or (latest is not None and latest.metadata.name == task.upgrade.local)
+            if task.HasField("upgrade") and from_latest and await backends.cache.branch_tree(revision):
+                # This is no restore: whatever else the branch holds, such as a hotfix, must not be undone.
+                edit.base_tree_id = resolved.local.tree_id
             edit.metadata.CopyFrom(stored_metadata(revision.metadata))
 
         spec = request.package_revision.spec

@@ -124,6 +124,28 @@ async def test_a_site_stays_in_its_fleet_through_copies_and_restores(api):
     assert item.result.package_revision.metadata.labels == {"fleet": "web", "ring": "1"}
 
 
+async def test_an_upgrade_does_not_undo_a_hotfix_on_the_branch(api, remotes):
+    await collect(roll_out(api, [target(0)]))
+    await api.publish("sites.site-0.v1")
+    remotes.commit("sites", {"site-0/hotfix.txt": "x"})
+    await api.sync("sites")
+    await api.copy(BLUEPRINT, "v2")
+    await api.replace_text("blueprints.web.v2", "deployment.yaml", "nginx:1.27", "nginx:1.28")
+    await api.publish("blueprints.web.v2")
+
+    await collect(upgrade(api))
+    await api.upgrade("sites.site-0.v1", "single")
+    for name in "sites.site-0.single", "sites.site-0.up":
+        with refused(Reason.WOULD_UNDO, "hotfix.txt"):
+            await api.publish(name)
+    await api.reject(name)
+    assert not (await api.rebase(name)).conflicts
+    published = (await api.publish(name)).package_revision
+    files = await api.read("sites.site-0.main")
+    assert ("hotfix.txt" in files, b"nginx:1.28" in files["deployment.yaml"]) == (True, True)
+    assert published.status.upstream_lock.ref == "web/v2"
+
+
 async def test_each_item_fails_alone(api):
     await api.create("sites", "site-1")
     made = await collect(roll_out(api, [target(0), target(1)]))
