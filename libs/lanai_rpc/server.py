@@ -16,11 +16,13 @@ from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context, reflection
 from lanai_rpc.proxy import Service
-from lanai_rpc.status import STATUS_KEY, to_status
+from lanai_rpc.status import STATUS_KEY, to_detail, to_status
 
 log = logging.getLogger(__name__)
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
+# The gateway adds it to a call that came as JSON.
+_TRANSCODED = "x-envoy-original-method"
 _OPTIONS = (
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
@@ -37,8 +39,9 @@ class Server:
         services: Sequence[Service],
         address: str,
         interceptors: Sequence[grpc.aio.ServerInterceptor] = (),
+        options: Sequence[tuple[str, int]] = (),
     ) -> None:
-        self._server = grpc.aio.server(interceptors=interceptors, options=_OPTIONS)
+        self._server = grpc.aio.server(interceptors=interceptors, options=[*_OPTIONS, *options])
         self._names = [service.DESCRIPTOR.full_name for service in services]
         for name, service in zip(self._names, services, strict=True):
             self._add(
@@ -77,14 +80,20 @@ def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any,
 
     async def stream(request: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
         _enter(call)
+        reply = None
         try:
             async with aclosing(serve(request)) as replies:
                 async for reply in replies:
                     await call.write(reply)
         except Exception as error:
             # Writing to a client that has left raises, and is no fault.
-            if not call.done():
-                await _abort(call, method, error)
+            if call.done():
+                return
+            failure = as_lanai_error(error, method.name)
+            # A JSON reply that has begun has its status already, and few clients show trailers.
+            if reply is not None and _TRANSCODED in context.incoming.get():
+                await call.write(type(reply)(error=to_detail(failure)))
+            await _abort(call, method, failure)
 
     make: Any = (
         grpc.unary_stream_rpc_method_handler

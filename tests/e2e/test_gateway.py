@@ -157,10 +157,10 @@ def test_known_fields_pass_however_the_body_is_cut(server, base):
             assert json.load(connection.getresponse())["packageRevision"]["metadata"]["annotations"] == notes
 
 
-def test_a_stream_that_fails_midway_says_so_in_its_trailers(server, base, namespace):
+def test_a_stream_that_fails_midway_says_so_in_its_last_line(server, base, namespace):
     token = {"name": namespace, "grants": [{"role": "ROLE_VIEWER"}]}
     secret = server.http("POST", "/v1/tokens", {"token": token}).json["secret"]
-    command = [needs.program("curl"), "-sNi", "--noproxy", "*", "-H", f"authorization: Bearer {secret}"]
+    command = [needs.program("curl"), "-sN", "--noproxy", "*", "-H", f"authorization: Bearer {secret}"]
     with subprocess.Popen(
         [*command, f"{server.url}{base}/packageRevisions:watch"], stdout=subprocess.PIPE
     ) as curl:
@@ -174,7 +174,8 @@ def test_a_stream_that_fails_midway_says_so_in_its_trailers(server, base, namesp
                 return curl.poll() is not None
 
             eventually(stir, "the watch to end")
-            assert b"grpc-status: 16" in curl.stdout.read()
+            last = json.loads(curl.stdout.read().splitlines()[-1])
+            assert last["error"]["violations"][0]["reason"] == "UNAUTHENTICATED"
         finally:
             curl.kill()
 

@@ -23,13 +23,14 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
+from lanai.engine.v1 import errors_pb2 as lanai_dot_engine_dot_v1_dot_errors__pb2
 from lanai.engine.v1 import files_pb2 as lanai_dot_engine_dot_v1_dot_files__pb2
 from lanai.engine.v1 import render_pb2 as lanai_dot_engine_dot_v1_dot_render__pb2
 from lanai.engine.v1 import review_pb2 as lanai_dot_engine_dot_v1_dot_review__pb2
 from lanai.engine.v1 import revision_pb2 as lanai_dot_engine_dot_v1_dot_revision__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$lanai/engine/v1/revision_calls.proto\x12\x0flanai.engine.v1\x1a google/protobuf/field_mask.proto\x1a\x1blanai/engine/v1/files.proto\x1a\x1clanai/engine/v1/render.proto\x1a\x1clanai/engine/v1/review.proto\x1a\x1elanai/engine/v1/revision.proto\"\xf6\x01\n\rWriteResponse\x12:\n\x10package_revision\x18\x01 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12\x34\n\rrender_status\x18\x04 \x01(\x0b\x32\x1d.lanai.engine.v1.RenderStatus\x12,\n\tconflicts\x18\x05 \x03(\x0b\x32\x19.lanai.engine.v1.Conflict\x12#\n\x04\x64iff\x18\x06 \x01(\x0b\x32\x15.lanai.engine.v1.Diff\"4\n\x11GetPackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"c\n\x13ListPackagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"p\n\x14ListPackagesResponse\x12*\n\x08packages\x18\x01 \x03(\x0b\x32\x18.lanai.engine.v1.Package\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x13\n\x0bunreachable\x18\x03 \x03(\t\"\xbc\x01\n\x14\x43reatePackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12)\n\x07package\x18\x02 \x01(\x0b\x32\x18.lanai.engine.v1.Package\x12\x16\n\x0eworkspace_name\x18\x03 \x01(\t\x12#\n\x04task\x18\x04 \x01(\x0b\x32\x15.lanai.engine.v1.Task\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"b\n\x14\x44\x65letePackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"(\n\x15\x44\x65letePackageResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x03(\t\"\x84\x02\n\x1c\x43reatePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12:\n\x10package_revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\'\n\x06values\x18\x03 \x01(\x0b\x32\x17.lanai.engine.v1.Values\x12\x30\n\x0bon_conflict\x18\x04 \x01(\x0e\x32\x1b.lanai.engine.v1.OnConflict\x12\x0f\n\x07\x63omment\x18\x05 \x01(\t\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\"<\n\x19GetPackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x84\x01\n\x1bListPackageRevisionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12+\n\x08selector\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Selector\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x99\x01\n\x1cListPackageRevisionsResponse\x12;\n\x11package_revisions\x18\x01 \x03(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x13\n\x0bunreachable\x18\x04 \x03(\t\"n\n\x1cWatchPackageRevisionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12+\n\x08selector\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Selector\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"\x9f\x01\n\nWatchEvent\x12)\n\x04type\x18\x01 \x01(\x0e\x32\x1b.lanai.engine.v1.ChangeType\x12:\n\x10package_revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x1a\n\x12initial_events_end\x18\x04 \x01(\x08\"\xd7\x01\n\x1cUpdatePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12:\n\x10package_revision\x18\x03 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12/\n\x0bupdate_mask\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\x84\x01\n\x1c\x44\x65letePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x15\n\rvalidate_only\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"\x84\x01\n\x0bMoveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xa9\x01\n\x1d\x41pprovePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x11\n\tsupersede\x18\x05 \x01(\x08\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\"B\n\x10ReadFilesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05paths\x18\x03 \x03(\t\"\xe1\x01\n\x11ReadFilesResponse\x12:\n\x10package_revision\x18\x01 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12<\n\x05\x66iles\x18\x02 \x03(\x0b\x32-.lanai.engine.v1.ReadFilesResponse.FilesEntry\x12\r\n\x05stale\x18\x03 \x01(\x08\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xb6\x02\n\x12UpdateFilesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12=\n\x05\x66iles\x18\x04 \x03(\x0b\x32..lanai.engine.v1.UpdateFilesRequest.FilesEntry\x12\x0f\n\x07partial\x18\x05 \x01(\x08\x12\x14\n\x0c\x64\x65lete_paths\x18\x06 \x03(\t\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x15\n\rvalidate_only\x18\x08 \x01(\x08\x12\x12\n\nrequest_id\x18\t \x01(\t\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xa8\x01\n\x13\x45valFunctionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12+\n\x08\x66unction\x18\x04 \x01(\x0b\x32\x19.lanai.engine.v1.Function\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xe9\x01\n\x17UpdateSubpackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x11\n\tdirectory\x18\x04 \x01(\t\x12#\n\x04task\x18\x05 \x01(\x0b\x32\x15.lanai.engine.v1.Task\x12\x30\n\x0bon_conflict\x18\x06 \x01(\x0e\x32\x1b.lanai.engine.v1.OnConflict\x12\x15\n\rvalidate_only\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$lanai/engine/v1/revision_calls.proto\x12\x0flanai.engine.v1\x1a google/protobuf/field_mask.proto\x1a\x1clanai/engine/v1/errors.proto\x1a\x1blanai/engine/v1/files.proto\x1a\x1clanai/engine/v1/render.proto\x1a\x1clanai/engine/v1/review.proto\x1a\x1elanai/engine/v1/revision.proto\"\xf6\x01\n\rWriteResponse\x12:\n\x10package_revision\x18\x01 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12\x34\n\rrender_status\x18\x04 \x01(\x0b\x32\x1d.lanai.engine.v1.RenderStatus\x12,\n\tconflicts\x18\x05 \x03(\x0b\x32\x19.lanai.engine.v1.Conflict\x12#\n\x04\x64iff\x18\x06 \x01(\x0b\x32\x15.lanai.engine.v1.Diff\"4\n\x11GetPackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"c\n\x13ListPackagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"p\n\x14ListPackagesResponse\x12*\n\x08packages\x18\x01 \x03(\x0b\x32\x18.lanai.engine.v1.Package\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x13\n\x0bunreachable\x18\x03 \x03(\t\"\xbc\x01\n\x14\x43reatePackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12)\n\x07package\x18\x02 \x01(\x0b\x32\x18.lanai.engine.v1.Package\x12\x16\n\x0eworkspace_name\x18\x03 \x01(\t\x12#\n\x04task\x18\x04 \x01(\x0b\x32\x15.lanai.engine.v1.Task\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"b\n\x14\x44\x65letePackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"(\n\x15\x44\x65letePackageResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x03(\t\"\x84\x02\n\x1c\x43reatePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12:\n\x10package_revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\'\n\x06values\x18\x03 \x01(\x0b\x32\x17.lanai.engine.v1.Values\x12\x30\n\x0bon_conflict\x18\x04 \x01(\x0e\x32\x1b.lanai.engine.v1.OnConflict\x12\x0f\n\x07\x63omment\x18\x05 \x01(\t\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\"<\n\x19GetPackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x84\x01\n\x1bListPackageRevisionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12+\n\x08selector\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Selector\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x99\x01\n\x1cListPackageRevisionsResponse\x12;\n\x11package_revisions\x18\x01 \x03(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x13\n\x0bunreachable\x18\x04 \x03(\t\"n\n\x1cWatchPackageRevisionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12+\n\x08selector\x18\x02 \x01(\x0b\x32\x19.lanai.engine.v1.Selector\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"\xcc\x01\n\nWatchEvent\x12)\n\x04type\x18\x01 \x01(\x0e\x32\x1b.lanai.engine.v1.ChangeType\x12:\n\x10package_revision\x18\x02 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\x12\x1a\n\x12initial_events_end\x18\x04 \x01(\x08\x12+\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x1c.lanai.engine.v1.ErrorDetail\"\xd7\x01\n\x1cUpdatePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12:\n\x10package_revision\x18\x03 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12/\n\x0bupdate_mask\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\x84\x01\n\x1c\x44\x65letePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x15\n\rvalidate_only\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"\x84\x01\n\x0bMoveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xa9\x01\n\x1d\x41pprovePackageRevisionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63omment\x18\x04 \x01(\t\x12\x11\n\tsupersede\x18\x05 \x01(\x08\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\"B\n\x10ReadFilesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05paths\x18\x03 \x03(\t\"\xe1\x01\n\x11ReadFilesResponse\x12:\n\x10package_revision\x18\x01 \x01(\x0b\x32 .lanai.engine.v1.PackageRevision\x12<\n\x05\x66iles\x18\x02 \x03(\x0b\x32-.lanai.engine.v1.ReadFilesResponse.FilesEntry\x12\r\n\x05stale\x18\x03 \x01(\x08\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xb6\x02\n\x12UpdateFilesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12=\n\x05\x66iles\x18\x04 \x03(\x0b\x32..lanai.engine.v1.UpdateFilesRequest.FilesEntry\x12\x0f\n\x07partial\x18\x05 \x01(\x08\x12\x14\n\x0c\x64\x65lete_paths\x18\x06 \x03(\t\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x15\n\rvalidate_only\x18\x08 \x01(\x08\x12\x12\n\nrequest_id\x18\t \x01(\t\x1a\x43\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.lanai.engine.v1.File:\x02\x38\x01\"\xa8\x01\n\x13\x45valFunctionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12+\n\x08\x66unction\x18\x04 \x01(\x0b\x32\x19.lanai.engine.v1.Function\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xe9\x01\n\x17UpdateSubpackageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x18\n\x10resource_version\x18\x03 \x01(\t\x12\x11\n\tdirectory\x18\x04 \x01(\t\x12#\n\x04task\x18\x05 \x01(\x0b\x32\x15.lanai.engine.v1.Task\x12\x30\n\x0bon_conflict\x18\x06 \x01(\x0e\x32\x1b.lanai.engine.v1.OnConflict\x12\x15\n\rvalidate_only\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,52 +41,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_READFILESRESPONSE_FILESENTRY']._serialized_options = b'8\001'
   _globals['_UPDATEFILESREQUEST_FILESENTRY']._loaded_options = None
   _globals['_UPDATEFILESREQUEST_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_WRITERESPONSE']._serialized_start=213
-  _globals['_WRITERESPONSE']._serialized_end=459
-  _globals['_GETPACKAGEREQUEST']._serialized_start=461
-  _globals['_GETPACKAGEREQUEST']._serialized_end=513
-  _globals['_LISTPACKAGESREQUEST']._serialized_start=515
-  _globals['_LISTPACKAGESREQUEST']._serialized_end=614
-  _globals['_LISTPACKAGESRESPONSE']._serialized_start=616
-  _globals['_LISTPACKAGESRESPONSE']._serialized_end=728
-  _globals['_CREATEPACKAGEREQUEST']._serialized_start=731
-  _globals['_CREATEPACKAGEREQUEST']._serialized_end=919
-  _globals['_DELETEPACKAGEREQUEST']._serialized_start=921
-  _globals['_DELETEPACKAGEREQUEST']._serialized_end=1019
-  _globals['_DELETEPACKAGERESPONSE']._serialized_start=1021
-  _globals['_DELETEPACKAGERESPONSE']._serialized_end=1061
-  _globals['_CREATEPACKAGEREVISIONREQUEST']._serialized_start=1064
-  _globals['_CREATEPACKAGEREVISIONREQUEST']._serialized_end=1324
-  _globals['_GETPACKAGEREVISIONREQUEST']._serialized_start=1326
-  _globals['_GETPACKAGEREVISIONREQUEST']._serialized_end=1386
-  _globals['_LISTPACKAGEREVISIONSREQUEST']._serialized_start=1389
-  _globals['_LISTPACKAGEREVISIONSREQUEST']._serialized_end=1521
-  _globals['_LISTPACKAGEREVISIONSRESPONSE']._serialized_start=1524
-  _globals['_LISTPACKAGEREVISIONSRESPONSE']._serialized_end=1677
-  _globals['_WATCHPACKAGEREVISIONSREQUEST']._serialized_start=1679
-  _globals['_WATCHPACKAGEREVISIONSREQUEST']._serialized_end=1789
-  _globals['_WATCHEVENT']._serialized_start=1792
-  _globals['_WATCHEVENT']._serialized_end=1951
-  _globals['_UPDATEPACKAGEREVISIONREQUEST']._serialized_start=1954
-  _globals['_UPDATEPACKAGEREVISIONREQUEST']._serialized_end=2169
-  _globals['_DELETEPACKAGEREVISIONREQUEST']._serialized_start=2172
-  _globals['_DELETEPACKAGEREVISIONREQUEST']._serialized_end=2304
-  _globals['_MOVEREQUEST']._serialized_start=2307
-  _globals['_MOVEREQUEST']._serialized_end=2439
-  _globals['_APPROVEPACKAGEREVISIONREQUEST']._serialized_start=2442
-  _globals['_APPROVEPACKAGEREVISIONREQUEST']._serialized_end=2611
-  _globals['_READFILESREQUEST']._serialized_start=2613
-  _globals['_READFILESREQUEST']._serialized_end=2679
-  _globals['_READFILESRESPONSE']._serialized_start=2682
-  _globals['_READFILESRESPONSE']._serialized_end=2907
-  _globals['_READFILESRESPONSE_FILESENTRY']._serialized_start=2840
-  _globals['_READFILESRESPONSE_FILESENTRY']._serialized_end=2907
-  _globals['_UPDATEFILESREQUEST']._serialized_start=2910
-  _globals['_UPDATEFILESREQUEST']._serialized_end=3220
-  _globals['_UPDATEFILESREQUEST_FILESENTRY']._serialized_start=2840
-  _globals['_UPDATEFILESREQUEST_FILESENTRY']._serialized_end=2907
-  _globals['_EVALFUNCTIONREQUEST']._serialized_start=3223
-  _globals['_EVALFUNCTIONREQUEST']._serialized_end=3391
-  _globals['_UPDATESUBPACKAGEREQUEST']._serialized_start=3394
-  _globals['_UPDATESUBPACKAGEREQUEST']._serialized_end=3627
+  _globals['_WRITERESPONSE']._serialized_start=243
+  _globals['_WRITERESPONSE']._serialized_end=489
+  _globals['_GETPACKAGEREQUEST']._serialized_start=491
+  _globals['_GETPACKAGEREQUEST']._serialized_end=543
+  _globals['_LISTPACKAGESREQUEST']._serialized_start=545
+  _globals['_LISTPACKAGESREQUEST']._serialized_end=644
+  _globals['_LISTPACKAGESRESPONSE']._serialized_start=646
+  _globals['_LISTPACKAGESRESPONSE']._serialized_end=758
+  _globals['_CREATEPACKAGEREQUEST']._serialized_start=761
+  _globals['_CREATEPACKAGEREQUEST']._serialized_end=949
+  _globals['_DELETEPACKAGEREQUEST']._serialized_start=951
+  _globals['_DELETEPACKAGEREQUEST']._serialized_end=1049
+  _globals['_DELETEPACKAGERESPONSE']._serialized_start=1051
+  _globals['_DELETEPACKAGERESPONSE']._serialized_end=1091
+  _globals['_CREATEPACKAGEREVISIONREQUEST']._serialized_start=1094
+  _globals['_CREATEPACKAGEREVISIONREQUEST']._serialized_end=1354
+  _globals['_GETPACKAGEREVISIONREQUEST']._serialized_start=1356
+  _globals['_GETPACKAGEREVISIONREQUEST']._serialized_end=1416
+  _globals['_LISTPACKAGEREVISIONSREQUEST']._serialized_start=1419
+  _globals['_LISTPACKAGEREVISIONSREQUEST']._serialized_end=1551
+  _globals['_LISTPACKAGEREVISIONSRESPONSE']._serialized_start=1554
+  _globals['_LISTPACKAGEREVISIONSRESPONSE']._serialized_end=1707
+  _globals['_WATCHPACKAGEREVISIONSREQUEST']._serialized_start=1709
+  _globals['_WATCHPACKAGEREVISIONSREQUEST']._serialized_end=1819
+  _globals['_WATCHEVENT']._serialized_start=1822
+  _globals['_WATCHEVENT']._serialized_end=2026
+  _globals['_UPDATEPACKAGEREVISIONREQUEST']._serialized_start=2029
+  _globals['_UPDATEPACKAGEREVISIONREQUEST']._serialized_end=2244
+  _globals['_DELETEPACKAGEREVISIONREQUEST']._serialized_start=2247
+  _globals['_DELETEPACKAGEREVISIONREQUEST']._serialized_end=2379
+  _globals['_MOVEREQUEST']._serialized_start=2382
+  _globals['_MOVEREQUEST']._serialized_end=2514
+  _globals['_APPROVEPACKAGEREVISIONREQUEST']._serialized_start=2517
+  _globals['_APPROVEPACKAGEREVISIONREQUEST']._serialized_end=2686
+  _globals['_READFILESREQUEST']._serialized_start=2688
+  _globals['_READFILESREQUEST']._serialized_end=2754
+  _globals['_READFILESRESPONSE']._serialized_start=2757
+  _globals['_READFILESRESPONSE']._serialized_end=2982
+  _globals['_READFILESRESPONSE_FILESENTRY']._serialized_start=2915
+  _globals['_READFILESRESPONSE_FILESENTRY']._serialized_end=2982
+  _globals['_UPDATEFILESREQUEST']._serialized_start=2985
+  _globals['_UPDATEFILESREQUEST']._serialized_end=3295
+  _globals['_UPDATEFILESREQUEST_FILESENTRY']._serialized_start=2915
+  _globals['_UPDATEFILESREQUEST_FILESENTRY']._serialized_end=2982
+  _globals['_EVALFUNCTIONREQUEST']._serialized_start=3298
+  _globals['_EVALFUNCTIONREQUEST']._serialized_end=3466
+  _globals['_UPDATESUBPACKAGEREQUEST']._serialized_start=3469
+  _globals['_UPDATESUBPACKAGEREQUEST']._serialized_end=3702
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
+from lanai.engine.v1 import errors_pb2 as _errors_pb2
 from lanai.engine.v1 import files_pb2 as _files_pb2
 from lanai.engine.v1 import render_pb2 as _render_pb2
 from lanai.engine.v1 import review_pb2 as _review_pb2
@@ -152,16 +153,18 @@ class WatchPackageRevisionsRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., selector: _Optional[_Union[_revision_pb2.Selector, _Mapping]] = ..., cursor: _Optional[str] = ...) -> None: ...
 
 class WatchEvent(_message.Message):
-    __slots__ = ("type", "package_revision", "cursor", "initial_events_end")
+    __slots__ = ("type", "package_revision", "cursor", "initial_events_end", "error")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     PACKAGE_REVISION_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     INITIAL_EVENTS_END_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
     type: _review_pb2.ChangeType
     package_revision: _revision_pb2.PackageRevision
     cursor: str
     initial_events_end: bool
-    def __init__(self, type: _Optional[_Union[_review_pb2.ChangeType, str]] = ..., package_revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., cursor: _Optional[str] = ..., initial_events_end: _Optional[bool] = ...) -> None: ...
+    error: _errors_pb2.ErrorDetail
+    def __init__(self, type: _Optional[_Union[_review_pb2.ChangeType, str]] = ..., package_revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., cursor: _Optional[str] = ..., initial_events_end: _Optional[bool] = ..., error: _Optional[_Union[_errors_pb2.ErrorDetail, _Mapping]] = ...) -> None: ...
 
 class UpdatePackageRevisionRequest(_message.Message):
     __slots__ = ("namespace", "name", "package_revision", "update_mask", "validate_only", "request_id")
