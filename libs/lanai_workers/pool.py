@@ -83,6 +83,8 @@ class Pool:
         self._preload = tuple(preload)
         self._size = size or min(os.cpu_count() or 1, 8)
         self._most = most or self._size + 14
+        # For callers to hold while a callback may take long, so that `size` workers stay free for the rest.
+        self.long_waits = asyncio.Semaphore(max(self._most - self._size, 1))
         self._workers: set[_Worker] = set()
         self._idle: list[_Worker] = []
         self._waiters: deque[asyncio.Future[_Worker]] = deque()

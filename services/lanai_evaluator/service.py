@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -32,14 +31,38 @@ class _Servicer:
         self._runtime = runtime
 
     async def _run(self, job: Callable[..., T], *args: Any) -> T:
-        own = host.Host(self._runtime)
-        while True:
-            try:
-                return await self._pool.run(
-                    job, own, *args, callback=functools.partial(host.answer, self._runtime)
-                )
-            except WorkerLost as lost:
-                own.blame(lost)
+        """A job that waits for another runtime keeps its worker, so only some may at a time.
+
+        One that finds no turn stops at its first such call, waits with no worker, and starts again.
+        """
+        own, turns = host.Host(self._runtime), self._pool.long_waits
+        has_turn = put_off = False
+
+        async def answer(image: str, constraint: str, data: bytes | None = None) -> Any:
+            nonlocal has_turn, put_off
+            if data is not None and not has_turn:
+                if put_off := put_off or turns.locked():
+                    raise LanaiError(Reason.OVERLOADED, "too many functions are running")
+                has_turn = await turns.acquire()
+            return await host.answer(self._runtime, image, constraint, data)
+
+        try:
+            while True:
+                if put_off:
+                    has_turn, put_off = await turns.acquire(), False
+                try:
+                    result = await self._pool.run(job, own, *args, callback=answer)
+                except WorkerLost as lost:
+                    own.blame(lost)
+                except LanaiError:
+                    if not put_off:
+                        raise
+                else:
+                    if not put_off:
+                        return result
+        finally:
+            if has_turn:
+                turns.release()
 
 
 class RendererService(_Servicer, Renderer):

@@ -92,6 +92,36 @@ async def test_the_runtime_can_veto_builtins_and_images(pool):
     )
 
 
+class Slow(Runtime):
+    def __init__(self):
+        self.calls, self.called, self.finish = 0, asyncio.Event(), asyncio.Event()
+
+    async def run(self, image, constraint, resource_list):
+        self.calls += 1
+        self.called.set()
+        await self.finish.wait()
+        return Output(resource_list, b"")
+
+
+async def test_slow_functions_leave_workers_for_builtins():
+    pool, runtime = Pool(PRELOAD, size=1, most=2), Slow()
+    service, evaluator = RendererService(pool, runtime), EvaluatorService(pool, runtime)
+    image = "example.com/slow:v1"
+    outside = request({"Kptfile": kptfile(f"image: {image!r}")})
+    single = EvaluateFunctionRequest(image=image, resource_list=LIST)
+    try:
+        slow = [asyncio.create_task(service.Render(outside)) for _ in range(3)]
+        evaluated = asyncio.create_task(evaluator.EvaluateFunction(single))
+        await runtime.called.wait()
+        assert not (await asyncio.wait_for(service.Render(scripted("pass")), 60)).reason
+        slow.pop().cancel()
+        runtime.finish.set()
+        assert [response.reason for response in await asyncio.gather(*slow)] == ["", ""]
+        assert ((await evaluated).resource_list, runtime.calls) == (LIST, 3)
+    finally:
+        await pool.close()
+
+
 async def test_porchs_evaluator_contract(pool):
     async def call(source, image="starlark", **more):
         message = EvaluateFunctionRequest(resource_list=LIST % source, image=image, Tag="~0.5", **more)
