@@ -115,6 +115,12 @@ class Client:
         other._calls = self._calls.with_options(**options)
         return other
 
+    def with_token(self, token: str) -> Self:
+        """A client on the same connection, which calls as someone else."""
+        other = copy.copy(self)
+        other._calls = self._calls.with_token(token)
+        return other
+
     close = _blocking(AsyncClient.close)
     call = _blocking(AsyncClient.call)
     register_repository = _blocking(AsyncClient.register_repository)

@@ -45,6 +45,12 @@ class Core:
         other._set(options)
         return other
 
+    def with_token(self, token: str) -> Self:
+        """A client on the same connection, which calls as someone else."""
+        other = copy.copy(self)
+        other._transport = self._transport.with_token(token)
+        return other
+
     async def close(self) -> None:
         """Ends the connection, and the calls on it."""
         await self._transport.close()

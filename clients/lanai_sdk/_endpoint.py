@@ -21,6 +21,19 @@ class Endpoint(NamedTuple):
     # PEM; the usual public roots when None.
     ca: bytes | None
     loopback: bool
+    # The user allows a token in clear text.
+    plaintext: bool
+
+    def with_token(self, token: str) -> Endpoint:
+        token = token.strip()
+        if not (token.isascii() and token.isprintable()):
+            message = "the token holds characters that no token has"
+            raise InvalidArgumentError(Reason.INVALID_SETTINGS, message)
+        if token and not (self.tls or self.loopback or self.plaintext):
+            message = f"the token would reach {self.address.rpartition(':')[0]} in clear text"
+            hint = "Use https://, or allow it with --plaintext or LANAI_PLAINTEXT=1."
+            raise InvalidArgumentError(Reason.INVALID_SETTINGS, message, hint=hint)
+        return self._replace(token=token)
 
 
 def resolve(
@@ -48,17 +61,10 @@ def resolve(
         token = own.token if token is None else token
         ca_file = ca_file or own.ca_file
 
-    token = (token or "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise InvalidArgumentError(Reason.INVALID_SETTINGS, "the token holds characters that no token has")
     loopback = _LOOPBACK.fullmatch(host) is not None
     tls = scheme == "https" if scheme else not plaintext and (bool(ca_file) or not loopback)
-    if token and not (tls or loopback or plaintext):
-        hint = "Use https://, or allow it with --plaintext or LANAI_PLAINTEXT=1."
-        raise InvalidArgumentError(
-            Reason.INVALID_SETTINGS, f"the token would reach {host} in clear text", hint=hint
-        )
-    return Endpoint(f"{host}:{port}", token, tls, _read(ca_file) if tls and ca_file else None, loopback)
+    ca = _read(ca_file) if tls and ca_file else None
+    return Endpoint(f"{host}:{port}", "", tls, ca, loopback, plaintext).with_token(token or "")
 
 
 def _split(server: str) -> tuple[str, str, int]:

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import abc
 import asyncio
+import copy
 import time
 from collections.abc import AsyncGenerator
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -36,8 +37,13 @@ _OPTIONS = (
 class Transport(abc.ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._metadata = [("authorization", f"Bearer {endpoint.token}")] if endpoint.token else []
-        self._channel: Any = None
+        # A list, so that copies share the channel whichever of them opens it.
+        self._channels: list[Any] = []
+
+    def with_token(self, token: str) -> Self:
+        other = copy.copy(self)
+        other._endpoint = self._endpoint.with_token(token)
+        return other
 
     @abc.abstractmethod
     async def unary(self, method: str, request: Message, reply: type[R], timeout: float | None) -> R: ...
@@ -54,19 +60,21 @@ class Transport(abc.ABC):
     def _start(
         self, library: Any, kind: str, method: str, request: Message, reply: type[R], timeout: float | None
     ) -> Any:
-        if self._channel is None:
-            address, _, tls, ca, loopback = self._endpoint
+        address, token, tls, ca, loopback, _ = self._endpoint
+        if not self._channels:
             options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not loopback)))
             # The scheme keeps a host named like one of gRPC's resolvers, such as `unix`, a host.
             target = f"dns:///{address}"
-            self._channel = (
+            self._channels.append(
                 library.secure_channel(target, grpc.ssl_channel_credentials(ca), options)
                 if tls
                 else library.insecure_channel(target, options)
             )
         path = f"/lanai.engine.v1.CaDEngine/{method}"
-        start = getattr(self._channel, kind)(path, type(request).SerializeToString, reply.FromString)
-        return start(request, timeout=timeout, metadata=self._metadata)
+        start = getattr(self._channels[0], kind)(path, type(request).SerializeToString, reply.FromString)
+        return start(
+            request, timeout=timeout, metadata=[("authorization", f"Bearer {token}")] if token else []
+        )
 
     def _translate(self, failure: Any) -> errors.Error:
         trailers = list(failure.trailing_metadata() or ())
@@ -100,8 +108,8 @@ class Blocking(Transport):
         time.sleep(seconds)
 
     async def close(self) -> None:
-        if self._channel is not None:
-            self._channel.close()
+        for channel in self._channels:
+            channel.close()
 
 
 class Asyncio(Transport):
@@ -126,5 +134,5 @@ class Asyncio(Transport):
         await asyncio.sleep(seconds)
 
     async def close(self) -> None:
-        if self._channel is not None:
-            await self._channel.close()
+        for channel in self._channels:
+            await channel.close()

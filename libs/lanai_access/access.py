@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from lanai.engine.v1.access_pb2 import Grant, Identity, Role, RoleBinding, Token
-from lanai_access import SECRET_PREFIX, new_secret, rules
+from lanai_access import SECRET_PREFIX, delegation, new_secret, rules
 from lanai_access.caller import Caller
 from lanai_access.records import BINDINGS, TOKENS, Records, digest
 from lanai_core.errors import LanaiError, Reason, raise_all
@@ -34,7 +34,9 @@ class Access:
         administrator_token: str,
         issuers: Issuers | None = None,
         clock: Callable[[], float] = time.time,
+        controller_token: str = "",
     ) -> None:
+        self._controller_token = controller_token
         self._records = Records(registry)
         self._administrator = digest(administrator_token.encode())
         self._issuers = issuers
@@ -48,6 +50,8 @@ class Access:
         key = digest(secret.encode(errors="replace"))
         if hmac.compare_digest(key, self._administrator):
             return ADMINISTRATOR
+        if identity := delegation.identity_of(secret, self._controller_token):
+            return Caller(identity)
         if secret.startswith(SECRET_PREFIX):
             return await self._holder(key)
         if self._issuers is None:

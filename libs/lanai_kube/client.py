@@ -51,6 +51,14 @@ class Kube:
     async def get(self, kind: Kind, namespace: str, name: str) -> Object:
         return await self._call("GET", kind.path(namespace, name))
 
+    async def find(self, kind: Kind, namespace: str, name: str) -> Object | None:
+        try:
+            return await self.get(kind, namespace, name)
+        except KubeError as error:
+            if error.status != 404:
+                raise
+        return None
+
     async def list(
         self, kind: Kind, namespace: str = "", selector: Selector = ALL
     ) -> tuple[list[Object], str]:

@@ -14,7 +14,8 @@ from lanai_kube.kinds import Object
 
 log = logging.getLogger(__name__)
 
-_OBSERVED = ("apiServerObservedGeneration", "functionRunnerObservedGeneration")
+# Porch has three renderers. Here the evaluator serves all three.
+_OBSERVED = tuple(f"{reader}ObservedGeneration" for reader in ("apiServer", "functionRunner", "controller"))
 
 
 class ClusterConfigs:

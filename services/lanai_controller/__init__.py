@@ -1,0 +1,1 @@
+"""Reconciles the Kubernetes resources, as a client of the gateway."""
