@@ -50,6 +50,6 @@ def secondary(revision: PackageRevision) -> list[str]:
     found = [key(MEMBER, namespace, spec.repository, spec.package_name, name)]
     if spec.revision >= 0 and (upstream := task_upstream(revision)):
         found.append(key(TASK_UPSTREAM, namespace, upstream, name))
-    if revision.status.upstream_lock.repo and not revision.status.placeholder:
+    if revision.status.upstream_lock.repo:
         found.append(key(LOCK_UPSTREAM, namespace, *locked_package(revision.status.upstream_lock), name))
     return found

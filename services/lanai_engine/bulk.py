@@ -14,7 +14,7 @@ from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec, Task, UpgradeTask
 from lanai.lifecycle.v1.lifecycle_pb2 import ListStatesRequest
 from lanai_cache.reader import content_of
-from lanai_core import names, remotes
+from lanai_core import names, remotes, states
 from lanai_core.errors import LanaiError, Reason
 from lanai_engine import permissions
 from lanai_engine.backends import Backends, Calls
@@ -24,7 +24,7 @@ from lanai_engine.moves import MoveCalls
 from lanai_engine.permissions import APPROVER, AUTHOR, VIEWER
 from lanai_engine.query import Query
 from lanai_engine.sources import Sources
-from lanai_engine.upstreams import Upstreams
+from lanai_engine.upstreams import Upstreams, heads
 
 _MOVES = (actions.ACTION_PROPOSE, actions.ACTION_REJECT, actions.ACTION_PROPOSE_DELETION)
 
@@ -46,7 +46,8 @@ class BulkCalls(Calls):
 
     async def UpgradePackages(self, request: pb.UpgradePackagesRequest) -> AsyncIterator[pb.ItemResult]:
         permissions.require_somewhere(AUTHOR, request.namespace)
-        cache, query = self.backends.cache, Query(request.namespace, request.selector)
+        cache = self.backends.cache
+        query = await Query.checked(cache, request.namespace, request.selector)
         if not request.workspace_name:
             raise LanaiError(Reason.INVALID_NAME, "a workspace name is required", field="workspace_name")
         goal = None
@@ -61,8 +62,8 @@ class BulkCalls(Calls):
         upstreams = Upstreams(cache, request.namespace)
         items = [
             await _upgrade(request, revision, goal, upstreams)
-            for revision in chosen
-            if names.LATEST_LABEL in revision.metadata.labels and revision.status.upstream_lock.repo
+            for revision in await heads(cache, chosen)
+            if revision.status.upstream_lock.repo
         ]
         async with aclosing(run_all(self.backends, items)) as results:
             async for result in results:
@@ -77,7 +78,7 @@ class BulkCalls(Calls):
         if request.action not in (*_MOVES, actions.ACTION_APPROVE, actions.ACTION_DELETE):
             message = "the action must be propose, approve, reject, propose deletion or delete"
             raise LanaiError(Reason.INVALID_REQUEST, message, field="action")
-        query = Query(request.namespace, request.selector)
+        query = await Query.checked(self.backends.cache, request.namespace, request.selector)
         if request.items and not query.empty:
             raise LanaiError(Reason.INVALID_REQUEST, "give either a selector or items", field="selector")
         versions = {item.name: item.resource_version for item in request.items}
@@ -124,7 +125,9 @@ async def _upgrade(
 ) -> Item:
     upstream = await upstreams.of(latest.status.upstream_lock)
     goal = goal or next(reversed(upstream.releases()), None)
-    if goal is not None and not upstream.is_behind(goal):
+    # Any other goal is for validation to refuse.
+    is_tag = goal is not None and states.is_published(goal) and not goal.status.placeholder
+    if goal is not None and is_tag and not upstream.is_behind(goal):
         return Item(latest.metadata.name, partial(_as_it_is, latest))
     upgrade = UpgradeTask(
         local=latest.metadata.name, new_upstream=goal.metadata.name if goal else "", strategy=request.strategy

@@ -6,11 +6,11 @@ from lanai.engine.v1.review_calls_pb2 import GetLineageRequest
 from lanai.engine.v1.review_pb2 import Lineage, LineageNode
 from lanai.engine.v1.revision_pb2 import PackageRevision
 from lanai_cache.reader import Cache
-from lanai_core import names, states
+from lanai_core import states
 from lanai_core.locks import is_locked_to, version_of
 from lanai_engine import permissions
 from lanai_engine.backends import Calls
-from lanai_engine.upstreams import Upstreams
+from lanai_engine.upstreams import Upstreams, heads
 
 # Far beyond real chains of blueprints, and within what protobuf parsers nest.
 _DEPTH = 40
@@ -59,16 +59,20 @@ class _Tracer:
                 await self.descend(dependent, node.dependents.add(), depth - 1)
 
     def _counts(self, dependent: PackageRevision, upstream: PackageRevision) -> bool:
-        if not self._whole_package:
-            return is_locked_to(dependent.status.upstream_lock, upstream)
-        return names.LATEST_LABEL in dependent.metadata.labels or not states.is_published(dependent)
+        return self._whole_package or is_locked_to(dependent.status.upstream_lock, upstream)
 
     async def _of_package(self, revision: PackageRevision) -> list[PackageRevision]:
         place = revision.spec.repository, revision.spec.package_name
         if place not in self._dependents:
             found = await self._cache.lock_dependents(self._namespace, revision.status.self_lock)
+            current = {head.metadata.name for head in await heads(self._cache, found)}
+            found = [one for one in found if one.metadata.name in current or not self._is_minor(one)]
             self._dependents[place] = list(filter(permissions.visible, found))
         return self._dependents[place]
+
+    def _is_minor(self, dependent: PackageRevision) -> bool:
+        """Whether it is left out, unless it stands for its package."""
+        return states.is_published(dependent) if self._whole_package else dependent.status.placeholder
 
     async def _describe(self, revision: PackageRevision, node: LineageNode) -> None:
         spec = revision.spec

@@ -39,6 +39,14 @@ class Query:
         )
         self.authorise()
 
+    @classmethod
+    async def checked(cls, cache: Cache, namespace: str, selector: Selector) -> Query:
+        """A repository that is misspelt must not pass for one with no matches."""
+        query = cls(namespace, selector)
+        if namespace and selector.repository:
+            await cache.get_repository(namespace, selector.repository)
+        return query
+
     def authorise(self) -> None:
         """Takes note of the caller's roles. A long stream does it again."""
         if self.namespace and self.repository:

@@ -22,7 +22,9 @@ class ReadCalls(Calls):
         return await self.backends.cache.get_package(request.namespace, request.name)
 
     async def ListPackages(self, request: pb.ListPackagesRequest) -> pb.ListPackagesResponse:
-        query = await self._query(request.namespace, Selector(repository=request.repository))
+        query = await Query.checked(
+            self.backends.cache, request.namespace, Selector(repository=request.repository)
+        )
         page = Page.of(request.page_size, request.page_token)
         response = pb.ListPackagesResponse(unreachable=await self._unreachable(query))
 
@@ -48,7 +50,7 @@ class ReadCalls(Calls):
         self, request: pb.ListPackageRevisionsRequest
     ) -> pb.ListPackageRevisionsResponse:
         cache = self.backends.cache
-        query = await self._query(request.namespace, request.selector)
+        query = await Query.checked(cache, request.namespace, request.selector)
         page = Page.of(request.page_size, request.page_token)
         page.cursor = page.cursor or cursor_of(await cache.head())
         response = pb.ListPackageRevisionsResponse(
@@ -89,12 +91,6 @@ class ReadCalls(Calls):
         return await self.ReadFiles(
             pb.ReadFilesRequest(namespace=request.namespace, name=latest, paths=request.paths)
         )
-
-    async def _query(self, namespace: str, selector: Selector) -> Query:
-        query = Query(namespace, selector)
-        if namespace and selector.repository:
-            await self.backends.cache.get_repository(namespace, selector.repository)
-        return query
 
     async def _unreachable(self, query: Query) -> list[str]:
         down = await self.backends.cache.unreachable(query.namespace)

@@ -14,7 +14,7 @@ from lanai_engine import permissions, reach
 from lanai_engine.backends import Calls
 from lanai_engine.paging import page_size
 from lanai_engine.sources import source_of
-from lanai_engine.upstreams import Upstreams
+from lanai_engine.upstreams import Upstreams, age
 
 
 class ReviewCalls(Calls):
@@ -63,10 +63,10 @@ class ReviewCalls(Calls):
         cache, namespace, spec = self.backends.cache, revision.metadata.namespace, revision.spec
         siblings = await cache.revisions_of(namespace, spec.repository, spec.package_name)
         tagged = sorted(
-            (one for one in siblings if states.is_published(one) and not one.status.placeholder), key=_age
+            (one for one in siblings if states.is_published(one) and not one.status.placeholder), key=age
         )
         if states.is_published(revision):
-            older = [one for one in tagged if revision.status.placeholder or _age(one) < _age(revision)]
+            older = [one for one in tagged if revision.status.placeholder or age(one) < age(revision)]
             return (older[-1].metadata.name, content_of(older[-1])) if older else None
         if not (tree := await cache.branch_tree(revision)):
             return None
@@ -93,8 +93,3 @@ class ReviewCalls(Calls):
                 return None
             raise
         return f"{source.repo}/{source.directory.strip('/')}@{source.ref}", fetched.content
-
-
-def _age(revision: PackageRevision) -> tuple[int, int, str]:
-    """Hand-made tags without a number come first, by time."""
-    return revision.spec.revision, revision.status.published_at.seconds, revision.metadata.name

@@ -2,14 +2,48 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lanai.engine.v1.repository_pb2 import Repository
 from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
 from lanai_cache.reader import Cache
-from lanai_core import names
+from lanai_core import names, states
 from lanai_core.locks import is_locked_to, locked_package, rank_of
 from lanai_engine import permissions
+
+
+def age(revision: PackageRevision) -> tuple[int, tuple[int, ...], int, str]:
+    """Orders a package's tags. Numbers, which approvals give, come after the versions of hand-made tags."""
+    status = revision.status
+    return (
+        revision.spec.revision,
+        rank_of(status.self_lock),
+        status.published_at.seconds,
+        revision.metadata.name,
+    )
+
+
+async def heads(cache: Cache, revisions: Iterable[PackageRevision]) -> list[PackageRevision]:
+    """Those that stand for their packages: the latest, else the newest tag, the placeholder or a draft."""
+    packages: defaultdict[tuple[str, str, str], list[PackageRevision]] = defaultdict(list)
+    for one in revisions:
+        packages[one.metadata.namespace, one.spec.repository, one.spec.package_name].append(one)
+    found = []
+    for place, own in packages.items():
+        head = max(own, key=_standing)
+        if names.LATEST_LABEL in head.metadata.labels or not any(
+            _standing(other) > _standing(head)
+            for other in await cache.revisions_of(*place)
+            if states.is_published(other)
+        ):
+            found.append(head)
+    return found
+
+
+def _standing(revision: PackageRevision) -> tuple[bool, bool, tuple[int, tuple[int, ...], int, str]]:
+    return states.is_published(revision), not revision.status.placeholder, age(revision)
 
 
 @dataclass
@@ -20,11 +54,11 @@ class Upstream:
     lock: GitLock
 
     def releases(self) -> list[PackageRevision]:
-        """Oldest first. Numbers, which approvals give, come after the versions of hand-made tags."""
+        """Oldest first."""
         tagged = (
             one for one in self.revisions if not one.status.placeholder and rank_of(one.status.self_lock)
         )
-        return sorted(tagged, key=lambda one: (one.spec.revision, rank_of(one.status.self_lock)))
+        return sorted(tagged, key=age)
 
     def is_behind(self, other: PackageRevision) -> bool:
         """Two numbers tell, or two versions; otherwise the time of publication does."""

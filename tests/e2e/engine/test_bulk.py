@@ -5,7 +5,7 @@ from contextlib import aclosing
 from lanai.engine.v1 import bulk_calls_pb2 as bulk
 from lanai_core import states
 from lanai_core.errors import Reason
-from tests.support.api import refused
+from tests.support.api import refused, under
 
 BLUEPRINT = "blueprints.web.v1"
 SITES = 12
@@ -144,6 +144,33 @@ async def test_an_upgrade_does_not_undo_a_hotfix_on_the_branch(api, remotes):
     files = await api.read("sites.site-0.main")
     assert ("hotfix.txt" in files, b"nginx:1.28" in files["deployment.yaml"]) == (True, True)
     assert published.status.upstream_lock.ref == "web/v2"
+
+
+async def test_no_dependent_is_passed_over_in_silence(api, remotes):
+    await api.clone(BLUEPRINT, "sites", "drafted")
+    files = await api.read("sites.drafted.v1")
+    remotes.commit("sites", under("tagged", files) | under("untagged", files))
+    for version in "v1.10.0", "v1.9.0":
+        remotes.git("sites", "tag", f"tagged/{version}", "main")
+    await api.sync("sites")
+    assert (await api.diff("sites.tagged.v1.10.0")).base == "sites.tagged.v1.9.0"
+
+    await api.copy(BLUEPRINT, "v2")
+    early = await collect(upgrade(api))
+    assert all("blueprints.web.v2 is Draft" in str(item.error) for item in early.values())
+    await api.publish("blueprints.web.v2")
+    lineage = await api.lineage(BLUEPRINT, whole_package=True)
+    behind = [node.name for node in lineage.revision.dependents if node.upstream_updates]
+    assert behind == ["sites.drafted.v1", "sites.tagged.v1.10.0", "sites.untagged.main"]
+
+    items = await collect(upgrade(api))
+    assert items["sites.tagged.up"].result.package_revision.spec.tasks[0].upgrade.local == behind[1]
+    assert "is Draft" in items["sites.drafted.up"].error.violations[0].message
+    assert "placeholder" in items["sites.untagged.up"].error.violations[0].message
+    with refused(Reason.REPOSITORY_NOT_FOUND, "stes"):
+        await collect(upgrade(api, selector={"repository": "stes"}))
+    with refused(Reason.REPOSITORY_NOT_FOUND, "stes"):
+        await move(api, "PROPOSE", selector={"repository": "stes"})
 
 
 async def test_each_item_fails_alone(api):
