@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import partial
@@ -89,7 +90,12 @@ class BulkCalls(Calls):
             async for revision in _narrow(query).revisions(self.backends.cache):
                 if revision.spec.lifecycle in allowed:
                     versions[revision.metadata.name] = revision.metadata.resource_version
-        items = [Item(name, partial(_move, request, name, version)) for name, version in versions.items()]
+        approving = versions if request.action == actions.ACTION_APPROVE else ()
+        rivals = _rivals(await self.backends.cache.find_revisions(request.namespace, approving))
+        items = [
+            Item(name, partial(_move, request, name, version, rivals.get(name, [])))
+            for name, version in versions.items()
+        ]
         async with aclosing(run_all(self.backends, items)) as results:
             async for result in results:
                 yield result
@@ -185,14 +191,23 @@ async def _as_it_is(revision: PackageRevision, backends: Backends) -> WriteRespo
     return response
 
 
+def _rivals(revisions: list[PackageRevision]) -> dict[str, list[str]]:
+    """For each proposal, the others of its package. Items have no order, so none of them can come first."""
+    packages: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for one in revisions:
+        if one.spec.lifecycle == states.PROPOSED:
+            packages[one.spec.repository, one.spec.package_name].append(one.metadata.name)
+    return {name: [other for other in own if other != name] for own in packages.values() for name in own}
+
+
 async def _move(
-    request: pb.MovePackageRevisionsRequest, name: str, version: str, backends: Backends
+    request: pb.MovePackageRevisionsRequest, name: str, version: str, rivals: list[str], backends: Backends
 ) -> WriteResponse:
     moves = MoveCalls(backends)
     one: calls.MoveRequest | calls.ApprovePackageRevisionRequest | calls.DeletePackageRevisionRequest
     if request.action == actions.ACTION_APPROVE:
         one = calls.ApprovePackageRevisionRequest(comment=request.comment, supersede=request.supersede)
-        call = partial(moves.ApprovePackageRevision, one)
+        call = partial(moves.ApprovePackageRevision, one, rivals)
     elif request.action == actions.ACTION_DELETE:
         one = calls.DeletePackageRevisionRequest()
         call = partial(moves.DeletePackageRevision, one)

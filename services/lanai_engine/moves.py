@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from lanai.engine.v1 import review_pb2 as actions
 from lanai.engine.v1 import revision_calls_pb2 as pb
 from lanai.engine.v1.review_pb2 import Diff
@@ -50,7 +52,9 @@ class MoveCalls(Calls):
 
         return (await write(self.backends, request, request.name, fill, verb=str(action))).response
 
-    async def ApprovePackageRevision(self, request: pb.ApprovePackageRevisionRequest) -> pb.WriteResponse:
+    async def ApprovePackageRevision(
+        self, request: pb.ApprovePackageRevisionRequest, rivals: Sequence[str] = ()
+    ) -> pb.WriteResponse:
         backends = self.backends
 
         async def fill(draft: Draft) -> None:
@@ -68,6 +72,7 @@ class MoveCalls(Calls):
                 authors=await self._barred_authors(current),
                 supersede=request.supersede,
                 branch_tree_id=branch,
+                rivals=rivals,
                 undone=None if request.supersede else await self._undone(current, branch),
             )
             draft.rely_on(await backends.validator.ValidateApproval(approval))

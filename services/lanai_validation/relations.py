@@ -120,6 +120,10 @@ def approval(request: ValidateApprovalRequest) -> Violations:
     if request.approver in request.authors:
         message = f"{request.approver} changed {name}, and its repository requires another approver"
         yield LanaiError(Reason.SELF_APPROVAL, message, name, hint="Ask someone else to approve it.")
+    if request.rivals:
+        message = f"this call also approves {_some(list(request.rivals))}, and either would undo the other"
+        hint = "Approve one revision of the package by name. Then reject and rebase the rest."
+        yield LanaiError(Reason.WOULD_UNDO, message, name, hint=hint)
     if request.undone.files and not request.supersede:
         lost = _some([file.path for file in request.undone.files])
         message = f"approving {name} would undo what was published after its draft was opened, in {lost}"

@@ -173,6 +173,19 @@ async def test_no_dependent_is_passed_over_in_silence(api, remotes):
         await move(api, "PROPOSE", selector={"repository": "stes"})
 
 
+async def test_a_bulk_approval_does_not_pick_between_proposals_of_one_package(api):
+    for workspace in "a", "b":
+        await api.copy(BLUEPRINT, workspace, spec={"lifecycle": states.PROPOSED})
+    await api.create("blueprints", "other", spec={"lifecycle": states.PROPOSED})
+    for dry in True, False:
+        items = await move(api, "APPROVE", selector={"repository": "blueprints"}, validate_only=dry)
+        assert {name: [v.reason for v in item.error.violations] for name, item in items.items()} == {
+            "blueprints.web.a": ["WOULD_UNDO"],
+            "blueprints.web.b": ["WOULD_UNDO"],
+            "blueprints.other.v1": [],
+        }
+
+
 async def test_each_item_fails_alone(api):
     await api.create("sites", "site-1")
     made = await collect(roll_out(api, [target(0), target(1)]))

@@ -66,17 +66,19 @@ class ValidateDeleteRequest(_message.Message):
     def __init__(self, revisions: _Optional[_Iterable[_Union[_revision_pb2.PackageRevision, _Mapping]]] = ..., whole_package: _Optional[bool] = ...) -> None: ...
 
 class ValidateApprovalRequest(_message.Message):
-    __slots__ = ("revision", "approver", "authors", "supersede", "branch_tree_id", "undone")
+    __slots__ = ("revision", "approver", "authors", "supersede", "branch_tree_id", "undone", "rivals")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     APPROVER_FIELD_NUMBER: _ClassVar[int]
     AUTHORS_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDE_FIELD_NUMBER: _ClassVar[int]
     BRANCH_TREE_ID_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
+    RIVALS_FIELD_NUMBER: _ClassVar[int]
     revision: _revision_pb2.PackageRevision
     approver: str
     authors: _containers.RepeatedScalarFieldContainer[str]
     supersede: bool
     branch_tree_id: str
     undone: _review_pb2.Diff
-    def __init__(self, revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., approver: _Optional[str] = ..., authors: _Optional[_Iterable[str]] = ..., supersede: _Optional[bool] = ..., branch_tree_id: _Optional[str] = ..., undone: _Optional[_Union[_review_pb2.Diff, _Mapping]] = ...) -> None: ...
+    rivals: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[_Union[_revision_pb2.PackageRevision, _Mapping]] = ..., approver: _Optional[str] = ..., authors: _Optional[_Iterable[str]] = ..., supersede: _Optional[bool] = ..., branch_tree_id: _Optional[str] = ..., undone: _Optional[_Union[_review_pb2.Diff, _Mapping]] = ..., rivals: _Optional[_Iterable[str]] = ...) -> None: ...
