@@ -23,7 +23,7 @@ class MemoryStore(Store):
 
     def _empty(self) -> None:
         self._epoch = ""
-        self._finished: set[int] = set()
+        self._finished: set[tuple[int, int]] = set()
         self._ready = False
         self._map: SortedDict[str, bytes] = SortedDict()
         self._log: dict[int, bytes] = {}
@@ -39,8 +39,8 @@ class MemoryStore(Store):
 
     async def finish(self, epoch: str, writer: int, writers: int) -> None:
         self._require(epoch == self._epoch)
-        self._finished.add(writer)
-        self._ready = self._finished.issuperset(range(writers))
+        self._finished.add((writer, writers))
+        self._ready |= self._finished.issuperset((other, writers) for other in range(writers))
 
     async def commit(self, epoch: str, changes: Mapping[str, bytes | None], entries: Sequence[bytes]) -> None:
         self._require(epoch == self._epoch)

@@ -32,9 +32,9 @@ _SCRIPTS = {
     "reset": "return redis.call('UNLINK', state, order, values, log)",
     "finish": """
         if epoch ~= ARGV[1] then return false end
-        redis.call('HSET', state, 'writer' .. ARGV[2], 1)
+        redis.call('HSET', state, ARGV[2] .. ' of ' .. ARGV[3], 1)
         for writer = 0, ARGV[3] - 1 do
-          if redis.call('HEXISTS', state, 'writer' .. writer) == 0 then return 1 end
+          if redis.call('HEXISTS', state, writer .. ' of ' .. ARGV[3]) == 0 then return 1 end
         end
         return redis.call('HSET', state, 'ready', 1)""",
     "commit": """

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os.path
 import re
+import zlib
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -59,6 +60,11 @@ def key(url: str) -> str:
         return parse(url).key
     except LanaiError:
         return url
+
+
+def shard(url: str, count: int) -> int:
+    """Which of that many Git adapters owns the remote."""
+    return zlib.crc32(key(url).encode()) % count
 
 
 def _invalid(message: str, hint: str = "") -> LanaiError:

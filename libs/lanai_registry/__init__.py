@@ -16,6 +16,10 @@ class Registry(abc.ABC):
         """All documents of a kind, by name."""
 
     @abc.abstractmethod
+    async def add(self, kind: str, name: str, document: bytes) -> bytes:
+        """Stores a document unless its name is taken, and returns the one that has the name."""
+
+    @abc.abstractmethod
     async def put(self, kind: str, name: str, document: bytes) -> None: ...
 
     @abc.abstractmethod

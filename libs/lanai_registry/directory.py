@@ -64,6 +64,13 @@ class DirectoryRegistry(Registry):
 
         return await asyncio.to_thread(read)
 
+    async def add(self, kind: str, name: str, document: bytes) -> bytes:
+        # One process at a time uses the directory, and its writers take turns by name.
+        if (path := self._path(kind, name)).exists():
+            return path.read_bytes()
+        await self.put(kind, name, document)
+        return document
+
     async def put(self, kind: str, name: str, document: bytes) -> None:
         try:
             await asyncio.to_thread(write_private, self._path(kind, name), document)

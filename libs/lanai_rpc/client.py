@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
 import grpc
@@ -27,8 +27,8 @@ CHANNEL_OPTIONS = (
 )
 
 
-def channel(address: str) -> grpc.aio.Channel:
-    return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+def channel(address: str, options: Sequence[tuple[str, int]] = ()) -> grpc.aio.Channel:
+    return grpc.aio.insecure_channel(address, [*CHANNEL_OPTIONS, *options])
 
 
 def connect(api: type[S], through: grpc.aio.Channel, metadata: Mapping[str, str] | None = None) -> S:

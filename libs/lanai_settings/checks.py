@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from lanai_settings.schema import Settings
+from lanai_settings.schema import Settings, Shards
+
+CONTROLLER_TOKEN_CHARACTERS = 32
 
 _TOKEN = re.compile(r"[!-~]*")
 _ORIGIN = re.compile(r"https?://[^/\s*]+")
@@ -40,16 +42,39 @@ def faults(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each setting at fault, and what is wrong with it."""
     yield from _listener_faults(settings)
     yield from _issuer_faults(settings)
+    yield from _shard_faults(settings.shards)
+    if settings.shards.count > 1 and not settings.registry_namespace:
+        yield "shards.count", "above 1 needs registry_namespace, where the adapters share their registrations"
     for key, token in (("token", settings.token), ("services.token", settings.services.token)):
         if not _TOKEN.fullmatch(token):
             yield key, "may hold only visible ASCII characters, and no spaces"
+    if own := settings.controller_token:
+        if len(own) < CONTROLLER_TOKEN_CHARACTERS or not _TOKEN.fullmatch(own):
+            yield (
+                "controller_token",
+                f"must be at least {CONTROLLER_TOKEN_CHARACTERS} visible ASCII characters",
+            )
+        elif own in (settings.token, settings.services.token):
+            yield "controller_token", "must differ from the other tokens"
     if settings.redis_url and not settings.redis_url.startswith(("redis://", "rediss://", "unix://")):
         yield "redis_url", "must start with redis://, rediss:// or unix://"
     if settings.traces.endpoint and not _ORIGIN.fullmatch(settings.traces.endpoint.rstrip("/")):
         yield "traces.endpoint", "must be an OTLP/gRPC address such as http://localhost:4317"
     for name, address in vars(settings.services).items():
-        if name not in ("directory", "token") and address and not _HOST_PORT.fullmatch(address):
+        if (
+            name not in ("directory", "token", "patience_seconds")
+            and address
+            and not _HOST_PORT.fullmatch(address)
+        ):
             yield f"services.{name}", f"must be HOST:PORT, not {address!r}"
+
+
+def _shard_faults(shards: Shards) -> Iterator[tuple[str, str]]:
+    first = shards.address.replace("{index}", "0")
+    if (shards.address or shards.count > 1) and (first == shards.address or not _HOST_PORT.fullmatch(first)):
+        yield "shards.address", f"must be HOST:PORT with {{index}} in it, not {shards.address!r}"
+    if shards.index >= shards.count:
+        yield "shards.index", f"is {shards.index}, and must be below shards.count, which is {shards.count}"
 
 
 def _listener_faults(settings: Settings) -> Iterator[tuple[str, str]]:

@@ -73,6 +73,18 @@ class Services:
     evaluator: str = ""
     runner: str = ""
     git: str = ""
+    patience_seconds: Annotated[float, Range(0, 3600)] = 30.0
+
+
+@dataclass(frozen=True)
+class Shards:
+    """Several Git adapters."""
+
+    # With `{index}` in it.
+    address: str = ""
+    # Only the adapters are told these.
+    index: Annotated[int, Range(0, 255)] = 0
+    count: Annotated[int, Range(1, 256)] = 1
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,7 @@ class Settings:
     redis_url: str = field(default="", repr=False)
     installation: str = ""
     token: str = field(default="", repr=False)
+    controller_token: str = field(default="", repr=False)
     sync_seconds: Annotated[float, Range(0.1, 31 * 24 * 3600)] = 60.0
     shutdown_seconds: Annotated[float, Range(0, 3600)] = 20.0
     workers: Annotated[int, Range(0, 256)] = 0
@@ -95,6 +108,8 @@ class Settings:
     metrics: Metrics = Metrics()
     traces: Traces = Traces()
     services: Services = Services()
+    shards: Shards = Shards()
+    registry_namespace: str = ""
     # The function runtimes check this section themselves.
     functions: Mapping[str, Any] = field(default_factory=dict)
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
+# Of the temporary directory of a gateway that runs alone.
+DIRECTORY_PREFIX = "lanai-gateway-"
+
 
 def admin_socket(directory: Path) -> Path:
     return directory / "admin.sock"
@@ -21,17 +24,24 @@ async def is_idle(directory: Path) -> bool:
     return not await _gauge(directory, "http.gateway.downstream_rq_active")
 
 
+async def begin_drain(directory: Path) -> None:
+    """Each reply from now on tells its client to connect anew."""
+    await _ask(directory, "POST /drain_listeners?graceful&skip_exit", "OK")
+
+
 async def _gauge(directory: Path, name: str) -> int:
-    """0 while Envoy is not running."""
+    return int(await _ask(directory, f"GET /stats?filter=^{name}$", f"{name}: ") or 0)
+
+
+async def _ask(directory: Path, request: str, marker: str) -> bytes:
+    """The rest of the reply's line that has the marker; nothing while Envoy is not running."""
     try:
         reader, writer = await asyncio.open_unix_connection(admin_socket(directory))
         try:
-            writer.write(
-                f"GET /stats?filter=^{name}$ HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n".encode()
-            )
-            await reader.readuntil(f"{name}: ".encode())
-            return int(await reader.readline())
+            writer.write(f"{request} HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n".encode())
+            await reader.readuntil(marker.encode())
+            return await reader.readline()
         finally:
             writer.close()
     except (OSError, EOFError):
-        return 0
+        return b""

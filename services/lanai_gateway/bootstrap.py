@@ -12,6 +12,7 @@ from envoy_data_plane.envoy.config.endpoint import v3 as endpoint
 from envoy_data_plane.envoy.config.listener import v3 as listener
 from envoy_data_plane.envoy.extensions.transport_sockets.tls import v3 as tls
 from envoy_data_plane.envoy.extensions.upstreams.http import v3 as upstream
+from envoy_data_plane.envoy.type import v3 as types
 from envoy_data_plane.google.protobuf import Any
 
 from lanai_core import limits
@@ -84,7 +85,9 @@ def _cluster(name: str, address: str, in_flight: int, checks: list[core.HealthCh
             max_concurrent_streams=http.STREAMS, initial_stream_window_size=limits.MIB
         )
     )
-    breaker = cluster.CircuitBreakersThresholds(max_requests=in_flight, max_pending_requests=in_flight)
+    breaker = cluster.CircuitBreakersThresholds(
+        max_requests=in_flight, max_pending_requests=in_flight, max_retries=in_flight
+    )
     return cluster.Cluster(
         name=name,
         type=discovery,
@@ -99,15 +102,20 @@ def _cluster(name: str, address: str, in_flight: int, checks: list[core.HealthCh
         },
         circuit_breakers=cluster.CircuitBreakers(thresholds=[breaker]),
         health_checks=checks,
-        # Or Envoy's workers hear of a change in health up to a second late.
-        common_lb_config=cluster.ClusterCommonLbConfig(update_merge_window=timedelta(0)),
+        dns_refresh_rate=timedelta(seconds=2),
+        ignore_health_on_host_removal=True,
+        connect_timeout=timedelta(seconds=2),
+        # By default a change in health arrives a second late, and is ignored once most replicas are unwell.
+        common_lb_config=cluster.ClusterCommonLbConfig(
+            update_merge_window=timedelta(0), healthy_panic_threshold=types.Percent(value=1)
+        ),
     )
 
 
 def _health_check() -> core.HealthCheck:
     well, unwell = timedelta(seconds=1), timedelta(milliseconds=50)
     return core.HealthCheck(
-        grpc_health_check=core.HealthCheckGrpcHealthCheck(),
+        grpc_health_check=core.HealthCheckGrpcHealthCheck(service_name=http.API),
         timeout=timedelta(seconds=10),
         interval=well,
         unhealthy_interval=unwell,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import weakref
-import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -158,7 +157,7 @@ class Repositories:
                     raise
                 await create_branch(new)
                 await remote.sync(new)
-            await self._save(new)
+            await self._claim(new)
         except BaseException:
             self._detach(new)
             raise
@@ -176,6 +175,14 @@ class Repositories:
             current.link, new.link = new.link, current.link
             remote.forget(current)
         return await self.sync(current, remote)
+
+    async def _claim(self, new: Registration) -> None:
+        """The registry settles which shard gets a name."""
+        name, document = stored.document_name(new.key), stored.dump(new.repository, new.credentials)
+        if (holder := await self._registry.add(stored.KIND, name, document)) != document:
+            if self._is_another_shards(name, holder):
+                raise _exists(new.name)
+            await self._save(new)
 
     async def _save(self, registration: Registration) -> None:
         document = stored.dump(registration.repository, registration.credentials)
@@ -232,19 +239,28 @@ class Repositories:
     def _snapshot(self, registration: Registration) -> Snapshot:
         return self._remotes[registration].peek(registration, View.snapshot)
 
+    def _is_another_shards(self, name: str, document: bytes) -> bool:
+        try:
+            return not self._is_ours(stored.load(name, document)[0])
+        except LanaiError:
+            # It is damaged, so every shard has left it out.
+            return False
+
     def _is_ours(self, repository: Repository) -> bool:
         shard, shards = self._shard
-        return zlib.crc32(remotes.key(repository.spec.git.repo).encode()) % shards == shard
+        return remotes.shard(repository.spec.git.repo, shards) == shard
 
 
 def _check_same(current: Registration, repository: Repository, whole_spec: bool) -> None:
     old, new = current.repository.spec, repository.spec
     places = [(spec.git.repo, spec.git.branch, spec.git.directory) for spec in (old, new)]
     if old != new if whole_spec else places[0] != places[1]:
-        message = f"repository {current.name!r} is already registered, with other settings"
-        raise LanaiError(
-            Reason.REPOSITORY_EXISTS, message, current.name, hint="Choose another name, or update it."
-        )
+        raise _exists(current.name)
+
+
+def _exists(name: str) -> LanaiError:
+    message = f"repository {name!r} is already registered, with other settings"
+    return LanaiError(Reason.REPOSITORY_EXISTS, message, name, hint="Choose another name, or update it.")
 
 
 async def _try_out(registration: Registration, dry_run: bool) -> None:

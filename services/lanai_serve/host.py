@@ -22,12 +22,15 @@ from lanai_rpc.proxy import wrap
 from lanai_rpc.server import Server
 from lanai_serve import gate
 from lanai_serve.drain import Drain
+from lanai_serve.network import SERVER_OPTIONS
 from lanai_serve.wiring import Wiring
 from lanai_settings.schema import Settings
 from lanai_telemetry.calls import Observer
 
 # For the last replies to leave. Reflection and health streams are cut off after it.
 _SENDING_SECONDS = 1.0
+# An engine takes calls for this long after it has said that it is stopping. Gateways ask every second.
+_NOTICE_SECONDS = 2.5
 
 
 async def start_together(settings: Settings, config: Path | None, stack: AsyncExitStack) -> None:
@@ -59,17 +62,27 @@ async def _start(settings: Settings, config: Path | None, alone: str, stack: Asy
 
     admit = wiring.access.authenticate if name == "engine" else gate.fellow_service(settings.services.token)
     address = settings.address_of(name) if settings.services.directory else settings.services.listen
+    network = wiring.network
+    if network and network.member:
+        servicers.append(network.member)
+    options = SERVER_OPTIONS if network and name != "engine" else ()
     try:
-        server = Server(servicers, address, [gate.Gate(admit, observer.refused)])
+        server = Server(servicers, address, [gate.Gate(admit, observer.refused)], options)
     except RuntimeError:
         raise LanaiError(Reason.INVALID_SETTINGS, f"cannot listen on {address}") from None
     await server.start()
     stack.push_async_callback(server.stop, _SENDING_SECONDS)
     stack.push_async_callback(drain.close, settings.shutdown_seconds)
+    if network and name == "engine":
+        stack.push_async_callback(asyncio.sleep, _NOTICE_SECONDS)
     stack.push_async_callback(server.ready, False)
+    if network and network.member:
+        # It counts as ready while it waits, or a rolling update would never replace those it waits for.
+        await network.member.join(on_wait=server.ready)
     # What has been imported stays for good, so collections need not walk it.
     gc.freeze()
-    if alone == "engine":
+    # Among replicas, one service's trouble must not take every engine out of use.
+    if alone == "engine" and not network:
         following = asyncio.create_task(_follow_health(server, wiring.channels))
         stack.callback(following.cancel)
     else:

@@ -84,7 +84,8 @@ class _Machine:
         on_exit = self._share_metrics(environment) if settings.metrics.port else None
         for name in reversed(needs.CALLS):
             if name != "gateway" and (name != "runner" or needs.has_own_runner(settings)):
-                token = {variable("token"): settings.token} if name == "engine" else {}
+                keys = ("token", "controller_token") if name == "engine" else ()
+                token = {variable(key): getattr(settings, key) for key in keys}
                 child = Child(name, _command(name), environment | token, keep_open=[lock], on_exit=on_exit)
                 await self._start(child)
 

@@ -15,7 +15,7 @@ from lanai_serve import needs
 from lanai_settings.load import CONFIG_VARIABLE, load, variable
 from lanai_telemetry import logs
 
-_SECRETS = ("token", "services.token", "redis_url")
+_SECRETS = ("token", "controller_token", "services.token", "redis_url")
 
 
 def serve(config: Path | None = None, flags: Mapping[str, object] | None = None, service: str = "") -> None:

@@ -35,7 +35,8 @@ def check_service(settings: Settings, service: str) -> None:
         wanted["services.listen"] = bool(settings.services.listen)
         # On a network, only this tells another service from a stranger.
         wanted["services.token"] = bool(settings.services.token)
-    if service in _USE_CACHE:
+    # Over a network, draft-commit finds a repository's Git adapter through the cache.
+    if service in _USE_CACHE or (service == "draft" and not settings.services.directory):
         wanted["redis_url"] = bool(settings.redis_url)
     if service == "runner":
         wanted["functions.functions_dir"] = bool(settings.functions.get("functions_dir"))

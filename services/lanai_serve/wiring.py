@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import grpc
 
@@ -25,10 +25,13 @@ from lanai_access.access import Access
 from lanai_cache.reader import Cache
 from lanai_cache.store import Store
 from lanai_core.errors import LanaiError, Reason
+from lanai_registry import Registry
 from lanai_registry.directory import DirectoryRegistry
 from lanai_rpc import client
+from lanai_rpc.patience import persist
 from lanai_rpc.proxy import S
 from lanai_serve import gate, needs
+from lanai_serve.network import Network
 from lanai_settings.load import follow_functions
 from lanai_settings.schema import Settings
 from lanai_telemetry.calls import Observer
@@ -53,6 +56,7 @@ class Wiring:
         self._stack = stack
         self._built: dict[str, Servicers] = {}
         self.channels: dict[str, grpc.aio.Channel] = {}
+        self.network = Network(settings, stack) if alone and not settings.services.directory else None
         # What is left to do before calls can be served.
         self.starts: list[Callable[[], Awaitable[object]]] = []
 
@@ -67,6 +71,8 @@ class Wiring:
         if not self._alone:
             servicer: S = self.build(name)[api]
             return servicer
+        if self.network:
+            return cast(S, self._routed_git) if name == "git" else self.network.connect(name, api)
         if name not in self.channels:
             self.channels[name] = client.channel(self._settings.address_of(name))
             self._stack.push_async_callback(self.channels[name].close, None)
@@ -135,11 +141,21 @@ class Wiring:
         settings = self._settings
         # The data directory may be one that others can read, and the mirrors hold private repositories.
         (mirrors := settings.data_dir / "git").mkdir(mode=0o700, exist_ok=True)
-        git = GitService(self._store, self._registry, mirrors, settings.sync_seconds)
+        shard = (settings.shards.index, settings.shards.count) if self.network else (0, 1)
+        git = GitService(self._store, self._registry, mirrors, settings.sync_seconds, *shard)
         # Any read shows whether the store answers, so that a wrong redis_url fails now.
-        self.starts += [partial(self._store.get_blob, "probe"), git.start]
+        probe = partial(self._store.get_blob, "probe")
         self._stack.push_async_callback(git.stop)
+        if self.network:
+            self.starts.append(partial(persist, probe, settings.services.patience_seconds))
+            return {GitAdapter: self.network.as_shard(git, git.start)}
+        self.starts += [probe, git.start]
         return {GitAdapter: git}
+
+    @cached_property
+    def _routed_git(self) -> GitAdapter:
+        assert self.network
+        return self.network.route_git(self._store)
 
     @cached_property
     def access(self) -> Access:
@@ -148,11 +164,20 @@ class Wiring:
             from lanai_access.oidc import Issuers
 
             issuers = Issuers(self._settings.oidc)
-        return Access(self._registry, self._settings.token, issuers)
+        return Access(
+            self._registry, self._settings.token, issuers, controller_token=self._settings.controller_token
+        )
 
     @cached_property
-    def _registry(self) -> DirectoryRegistry:
-        return DirectoryRegistry(self._settings.data_dir)
+    def _registry(self) -> Registry:
+        if not self._settings.registry_namespace:
+            return DirectoryRegistry(self._settings.data_dir)
+        from lanai_registry.kubernetes import SecretRegistry
+
+        registry = SecretRegistry(self._settings.registry_namespace)
+        self.starts.append(registry.start)
+        self._stack.push_async_callback(registry.close)
+        return registry
 
     @cached_property
     def _cache(self) -> Cache:
@@ -162,10 +187,15 @@ class Wiring:
     def _store(self) -> Store:
         store: Store
         if self._settings.redis_url:
+            from lanai_cache.patient import PatientRedisStore
             from lanai_cache.redis import RedisStore
 
+            where = self._settings.redis_url, self._settings.installation
             try:
-                store = RedisStore(self._settings.redis_url, self._settings.installation)
+                if self.network and self._alone != "git":
+                    store = PatientRedisStore(*where, self._settings.services.patience_seconds)
+                else:
+                    store = RedisStore(*where)
             except ValueError:
                 # The library's own words can quote the password.
                 raise LanaiError(

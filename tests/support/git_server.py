@@ -113,10 +113,10 @@ class GitServer:
     Counts: `requests`, `pushes`, and `seconds` of Git's own time.
     """
 
-    def __init__(self, root, basic=None, bearer=None, tls=False, port=0):
+    def __init__(self, root, basic=None, bearer=None, tls=False, port=0, host="127.0.0.1"):
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
-        self.basic, self.bearer, self.port = basic, bearer, port
+        self.basic, self.bearer, self.host, self.port = basic, bearer, host, port
         self.before = self.after = None
         self.requests = self.pushes = 0
         self.seconds = 0.0
@@ -133,7 +133,7 @@ class GitServer:
         self.stop()
 
     def start(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
+        self._server = _Server((self.host, self.port), _Handler)
         self._server.owner, self._server.connections = self, set()
         self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -149,7 +149,7 @@ class GitServer:
                     connection.shutdown(socket.SHUT_RDWR)
 
     def url(self, name):
-        return f"{'https' if self._context else 'http'}://127.0.0.1:{self.port}/{name}.git"
+        return f"{'https' if self._context else 'http'}://{self.host}:{self.port}/{name}.git"
 
     def path(self, name):
         return self.root / f"{name}.git"

@@ -79,6 +79,9 @@ def read(section: Mapping[str, Any]) -> Settings:
     data = dict(section)
     if engine := os.environ.get("LANAI_CONTAINER_RUNTIME"):
         data["container_runtime"] = engine
+    # Tools that rewrite image names reach a variable, but not a file.
+    if (wrapper := os.environ.get("LANAI_WRAPPER_IMAGE")) and isinstance(data.get("pods"), dict):
+        data["pods"] = {"wrapper_image": wrapper, **data["pods"]}
     if isinstance(data.get("configs"), list):
         # Whole FunctionConfig resources may be pasted in.
         data["configs"] = [one.get("spec", one) if isinstance(one, dict) else one for one in data["configs"]]
