@@ -21,7 +21,7 @@ def run(*command, input=None, environment=None):
     return done.stdout
 
 
-def until(probe, what, seconds=90):
+def until(probe, what, seconds=90, pause=0.25):
     """The probe's first true result. A failed assertion in it counts as "not yet"."""
     deadline = time.monotonic() + seconds
     while True:
@@ -31,7 +31,7 @@ def until(probe, what, seconds=90):
         except AssertionError as error:
             last = error
         assert time.monotonic() < deadline, f"gave up waiting for {what}: {last}"
-        time.sleep(0.25)
+        time.sleep(pause)
 
 
 class Cluster:

@@ -1,18 +1,22 @@
 """Builds images and pushes them to the cluster's registries. No base image comes from outside."""
 
+import functools
 import importlib.metadata
 import io
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 import tarfile
 import tempfile
+import tomllib
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from tests.cluster.harness.cluster import run
+from tests.support import needs
 
 BUSYBOX = Path("/usr/bin/busybox")
 ROOT = Path(__file__).resolve().parents[3]
@@ -41,20 +45,18 @@ def push_files(cluster, image, files, entrypoint, arguments=()):
 
 def push_dockerfile(cluster, image, dockerfile, context=ROOT, **build_arguments):
     arguments = [f"--build-arg={name}={value}" for name, value in build_arguments.items()]
-    ignored = Path(f"{dockerfile}.dockerignore")
-    arguments += [f"--ignorefile={ignored}"] if ignored.exists() else []
     offline = ["--pull-never", "--network=host", "--layers=false"]
     run("podman", "build", *offline, *arguments, f"--file={dockerfile}", f"--tag={image}", context)
-    run("podman", "push", f"--authfile={cluster.docker_config}", image)
+    run("podman", "push", "--compression-format=zstd", f"--authfile={cluster.docker_config}", image)
     return image
 
 
-def python_base(name, distributions, programs=()):
+def python_base(name, distributions, programs=None):
     """Stands in for `python:3-slim`: this Python, with pip and these distributions already installed."""
     version = f"python{sys.version_info.major}.{sys.version_info.minor}"
     standard = Path(sysconfig.get_path("stdlib"))
-    files = {"usr/local/bin/python3": Path(sys.executable).resolve(), "bin/busybox": BUSYBOX}
-    files |= {f"usr/local/bin/{Path(program).name}": Path(program) for program in programs}
+    programs = {"usr/local/bin/python3": Path(sys.executable).resolve(), **(programs or {})}
+    files = {"usr/local/bin/python": programs["usr/local/bin/python3"]}
     for part in standard.iterdir():
         if part.name not in ("site-packages", "test") and not part.name.startswith("config-"):
             for path in part.rglob("*") if part.is_dir() else [part]:
@@ -64,7 +66,13 @@ def python_base(name, distributions, programs=()):
         for path in distribution.files:
             if ".." not in path.parts and path.locate().is_file():
                 files[f"usr/local/lib/{version}/site-packages/{path}"] = path.locate()
-    native = [path for target, path in files.items() if target.endswith(".so") or "/local/bin/" in target]
+    return base(name, programs, files)
+
+
+def base(name, programs, files=None):
+    """A local image of busybox, these files, and these programs with the libraries that they need."""
+    files = {"bin/busybox": BUSYBOX, **programs, **(files or {})}
+    native = [path for target, path in files.items() if target.endswith(".so") or target in programs]
     listed = subprocess.run(["ldd", *native], capture_output=True, text=True).stdout
     for library in set(re.findall(r"(/\S+) \(0x", listed)):
         place = library if Path(library).name.startswith("ld-") else f"/lib/{Path(library).name}"
@@ -85,11 +93,40 @@ def python_base(name, distributions, programs=()):
     return name
 
 
+@functools.cache
 def push_wrapper(cluster):
-    needs = ["googleapis-common-protos", "grpcio-health-checking", "grpcio-reflection"]
-    base = python_base("localhost/python-for-wrapper", needs)
     image = f"{cluster.registry}/lanai-wrapper:test"
-    return push_dockerfile(cluster, image, ROOT / "deploy/wrapper/Dockerfile", PYTHON_IMAGE=base)
+    return push_dockerfile(cluster, image, ROOT / "deploy/wrapper/Dockerfile", PYTHON_IMAGE=wrapper_base())
+
+
+@functools.cache
+def lanai_base():
+    """With all of Lanai's dependencies, and Git for the development overlay's server."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    core = Path(run("git", "--exec-path").strip())
+    git = [Path(shutil.which("git")), core / "git", core / "git-http-backend"]
+    programs = {"usr/local/bin/git": git[0], **{str(path).lstrip("/"): path for path in git[1:]}}
+    return python_base("localhost/python-for-lanai", project["dependencies"], programs)
+
+
+@functools.cache
+def wrapper_base():
+    wanted = ["googleapis-common-protos", "grpcio-health-checking", "grpcio-reflection"]
+    return python_base("localhost/python-for-wrapper", wanted)
+
+
+@functools.cache
+def push_lanai(cluster):
+    image = f"{cluster.registry}/lanai:test"
+    return push_dockerfile(cluster, image, ROOT / "deploy/Dockerfile", PYTHON_IMAGE=lanai_base())
+
+
+@functools.cache
+def push_redis(cluster):
+    program = Path(needs.program("redis-server")).resolve()
+    image = base(f"{cluster.registry}/redis:test", {"usr/local/bin/redis-server": program})
+    run("podman", "push", "--compression-format=zstd", image)
+    return image
 
 
 def _with_dependencies(names):

@@ -10,7 +10,7 @@ rm -rf "$tools"
 mkdir -p "$tools"/{apt/lists/partial,apt/archives/partial,root}
 
 micromamba create --quiet --yes --prefix "$tools/conda" --override-channels --channel conda-forge \
-  'kubernetes-server=1.34' 'kubernetes-client=1.34' etcd coredns crane
+  'kubernetes-server=1.34' 'kubernetes-client=1.34' etcd coredns crane tilt
 
 # apt fetches what the host lacks of these packages and of their dependencies.
 apt=(apt-get --quiet=2 -o "Dir::State::Lists=$tools/apt/lists" -o "Dir::Cache=$tools/apt"
