@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from lanai.engine.v1.repository_pb2 import Repository
 from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision, Task, UpgradeTask
 from lanai.validation.v1.validation_pb2 import ValidateApprovalRequest
-from lanai_core import states
+from lanai_core import names, states
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.locks import is_locked_to, locked_package
 from lanai_validation.forms import Violations, bad_task
@@ -100,6 +101,23 @@ def upgrade_path(upgrade: UpgradeTask, lock: GitLock, found: Mapping[str, Packag
         )
 
 
+def names_of(revision: PackageRevision, same_remote: Iterable[Repository]) -> list[str]:
+    """A ref is a revision in each registration of its namespace whose directory holds it."""
+    meta, path = revision.metadata, revision.status.self_lock.directory
+    aliases = (
+        names.revision_name(
+            one.metadata.name,
+            path.removeprefix(one.spec.git.directory).lstrip("/"),
+            revision.spec.workspace_name,
+        )
+        for one in same_remote
+        if one.metadata.namespace == meta.namespace
+        and one.spec.git.directory in (*names.ancestors(path), path)
+        and not revision.status.placeholder
+    )
+    return sorted({meta.name, *aliases})
+
+
 def unreferenced(revision: PackageRevision, dependents: list[str]) -> Violations:
     if dependents:
         name = revision.metadata.name
@@ -135,5 +153,5 @@ def _bad_source(name: str, fault: str, hint: str = "") -> LanaiError:
     return LanaiError(Reason.INVALID_SOURCE, f"{name} {fault}", name, "spec.tasks", hint=hint)
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (" and others" if len(names) > _NAMED else "")
+def _some(many: list[str]) -> str:
+    return ", ".join(many[:_NAMED]) + (" and others" if len(many) > _NAMED else "")

@@ -95,9 +95,13 @@ class ValidationService(Validator):
         going = {revision.metadata.name for revision in request.revisions}
         rules = []
         verdict = pb.Verdict()
+        same_remote = await self._cache.repositories_of(
+            remotes.key(request.revisions[0].status.self_lock.repo)
+        )
         for revision in request.revisions:
-            meta = revision.metadata
-            dependents = await self._cache.task_dependents(meta.namespace, meta.name, _REPORTED + len(going))
+            meta, dependents = revision.metadata, []
+            for name in relations.names_of(revision, same_remote):
+                dependents += await self._cache.task_dependents(meta.namespace, name, _REPORTED + len(going))
             rules.append(relations.unreferenced(revision, [name for name in dependents if name not in going]))
             if not dependents:
                 verdict.preconditions.add(not_upstream=meta.name)

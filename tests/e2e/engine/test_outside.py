@@ -84,3 +84,16 @@ async def test_a_broken_kptfile_does_not_hide_its_gates_from_an_approval(api, re
     async with untouched():
         with refused(Reason.INVALID_KPTFILE, "sites.shop.v1", "Kptfile:6"):
             await api.approve("sites.shop.v1")
+
+
+async def test_an_upstream_is_protected_under_every_registration_of_its_remote(api, remotes):
+    await api.create("blueprints", "team/base")
+    await api.publish("blueprints.team.base.v1")
+    await api.register(
+        "team", remotes.url("blueprints"), git={"directory": "team", "branch": "stage", "create_branch": True}
+    )
+    await api.clone("team.base.v1", "sites", "shop")
+    await api.propose_deletion("blueprints.team.base.v1")
+    with refused(Reason.IS_UPSTREAM, "sites.shop.v1"):
+        await api.delete("blueprints.team.base.v1")
+    await api.unregister("team")
