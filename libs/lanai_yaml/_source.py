@@ -13,6 +13,7 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
+from lanai_yaml import _surrogates
 from lanai_yaml._typing import NUMBER_START, STANDARD, WORDS, resolve
 
 if TYPE_CHECKING:
@@ -76,14 +77,15 @@ class Source:
             raise self.error("invalid YAML: the text is not UTF-8", line) from None
 
     def _compose(self) -> list[Raw]:
+        text, self._masked = _surrogates.masked(self.text)
         # libyaml drops one leading BOM without counting it, so a second one must not lead.
-        encoded = (BOM + self.text).encode(errors="surrogatepass")
+        encoded = (BOM + text).encode(errors="surrogatepass")
         parser = _Parser(encoded)
         # The collector would scan the growing graph again and again, and triple the time.
         collecting = gc.isenabled()
         gc.disable()
         try:
-            if _MAYBE_ANCHOR.search(self.text):
+            if self._masked or _MAYBE_ANCHOR.search(text):
                 return self._compose_events(parser)
             return [parser.get_node() for _ in iter(parser.check_node, False)]
         except yaml.MarkedYAMLError as error:
@@ -146,7 +148,8 @@ class Source:
             size, height = 1, 0
             node: Raw
             if isinstance(event, yaml.ScalarEvent):
-                node = ScalarNode(tag, event.value, *marks, event.style)
+                value = self._masked.get(marks[1].index, event.value) if event.style == '"' else event.value  # type: ignore[union-attr]
+                node = ScalarNode(tag, value, *marks, event.style)
                 size += len(event.value) // _NODE_CHARACTERS
             else:
                 kind = MappingNode if isinstance(event, yaml.MappingStartEvent) else SequenceNode
@@ -209,10 +212,12 @@ class Source:
             lines[name] = line
 
     def key(self, raw: Raw) -> str:
-        """Keys are strings. A collection used as a key, as in a template's `{{ x }}`, goes by its text."""
+        """Keys are strings. A flow collection used as a key, as in a template's `{{ x }}`, goes by its text."""
         raw = anchored(raw)
         if type(raw) is ScalarNode:
             return str(raw.value)
+        if not raw.flow_style:
+            raise self.error("invalid YAML: a key is a block map or list", raw.start_mark.line + 1)
         return self.text[raw.start_mark.index : raw.end_mark.index].strip()
 
     def plain(self, raw: Raw) -> Any:

@@ -1,5 +1,6 @@
 """Parsing, typing, errors and limits."""
 
+import json
 import math
 
 import pytest
@@ -168,3 +169,24 @@ def test_the_deepest_document_can_be_edited(form):
     assign(file.documents[0], load(form.replace("@", "new"))[0])
     assert file.dump().decode() == form.replace("@", "new")
     assert load(dump(file.documents[0].copy())) == load(dump(file.documents[0].plain()))
+
+
+def test_json_may_write_a_character_as_two_escapes():
+    data = {"a\U0001f600": "\\ud83d\\ude00 \\\U0001f600 \ufffd", "b": 1}
+    file = parse(json.dumps(data), "a.json")
+    assert file.documents[0].plain() == data
+    file.documents[0].set("b", 2)
+    assert file.dump().decode() == json.dumps(data | {"b": 2})
+    pair = r"\ud83d\ude00"
+    assert load(f'a: \'{pair}\'\nb: "{pair}"\nc: |\n  "{pair}"\n') == [
+        {"a": pair, "b": "\U0001f600", "c": f'"{pair}"\n'}
+    ]
+    with pytest.raises(LanaiError, match="Unicode"):
+        load(r'a: "\ud83d"')
+
+
+@pytest.mark.parametrize("key", ["? - a\n  - b\n", "? a: 1\n  b: 2\n"])
+def test_a_block_collection_is_no_key(key):
+    with pytest.raises(LanaiError, match="a key is a block") as caught:
+        parse(f"x: 1\n{key}: v\n")
+    assert caught.value.line == 2
