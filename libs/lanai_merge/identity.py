@@ -32,11 +32,15 @@ def is_kptfile(path: str) -> bool:
     return path.rpartition("/")[2] == KPTFILE
 
 
-def yaml_paths(files: Mapping[str, File]) -> list[str]:
+def is_json(path: str) -> bool:
+    return path.endswith(".json")
+
+
+def yaml_paths(files: Mapping[str, File], json: bool = False) -> list[str]:
     """The files that are merged as resources: YAML that no `.krmignore` lists, and Kptfiles."""
     package = Package(files)
     paths = (path for directory in package.directories for path in package.resource_paths(directory))
-    return [path for path in paths if not path.endswith(".json")]
+    return [path for path in paths if json or not is_json(path)]
 
 
 def identify(resource: Node) -> Identity:

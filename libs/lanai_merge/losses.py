@@ -18,7 +18,7 @@ from lanai_kpt.resource import Ref, join
 from lanai_merge import context, kptfile
 from lanai_merge.conflicts import Conflict, show
 from lanai_merge.fields import all_of, child, equal, is_absent, schema_at
-from lanai_merge.identity import is_kptfile
+from lanai_merge.identity import is_json, is_kptfile
 from lanai_merge.order import is_reordered
 from lanai_merge.places import Place, Step, Stored, Value, item_key, store
 from lanai_merge.schema import PLAIN, Schema, Schemas
@@ -107,6 +107,8 @@ class _Finder:
         for path in plain:
             if content(local.get(path)) != content(original.get(path)):
                 yield from self._plain_file(path)
+                if is_json(path) and path in local and self._merged.files.get(path) != result.get(path):
+                    yield from self._rendered_json(path)
 
     def _resources(self, nodes: list[dict[Key, Node]], owner: Callable[[str], str]) -> Iterator[Loss]:
         self._positions.clear()
@@ -124,6 +126,19 @@ class _Finder:
         ):
             values = ({path: file} if file else None for file in (original, upstream, local))
             yield _files_loss(Place(path), *values, local_stands=local_stands)
+
+    def _rendered_json(self, path: str) -> Iterator[Loss]:
+        """A JSON file is merged whole, but the render that follows works inside it."""
+        if content(self._merged.files.get(path)) == content(self._files[2][path]):
+            original, local, result = (tree.resources([path]) for tree in self._json_trees)
+            for key, node in local.items():
+                old = original.get(key)
+                values = _Values(old, old, node, result.get(key))
+                yield from self._resource(Row(old and key, old and key, key), key, values)
+
+    @cached_property
+    def _json_trees(self) -> list[Tree]:
+        return [Tree(self._files[side], json=True) for side in (0, 2, 3)]
 
     def _resource(self, row: Row, key: Key | None, values: _Values) -> Iterator[Loss]:
         original, upstream, local, result = values

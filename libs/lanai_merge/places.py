@@ -66,13 +66,15 @@ class Editor:
 
     def __init__(self, files: Mapping[str, File], editable: bool = True) -> None:
         self._files = dict(files)
-        self._tree = Tree(files, editable)
+        self._tree = Tree(files, editable, json=True)
         self._resources: dict[str, dict[Key, Node]] = {}
         self._items: dict[Node, dict[ItemKey, Node] | None] = {}
         # Resources that came back, by file, with their positions.
         self._returned: dict[str, list[tuple[int, Node]]] = defaultdict(list)
         self._replaced: dict[Node, Node | None] = {}
         self._edited: set[str] = set()
+        # Files that were put whole, which outweighs what is put inside them.
+        self._whole: set[str] = set()
 
     def get(self, place: Place) -> Value:
         if place.identity is None:
@@ -85,6 +87,7 @@ class Editor:
     def put(self, place: Place, value: Value, position: int = 0) -> None:
         """`position` is where among its siblings a value goes that is not there now."""
         if place.identity is None:
+            self._whole.add(place.path)
             for path in self._files_at(place.path):
                 del self._files[path]
             self._files |= value if isinstance(value, dict) else {}
@@ -100,8 +103,9 @@ class Editor:
             self._returned[path].append((position, node))
 
     def files(self) -> Files:
-        for path in self._edited:
-            file = self._tree.yaml(path) or YamlFile(path)
+        for path in self._edited - self._whole:
+            file = self._tree.yaml(path) or YamlFile()
+            file.name = path
             documents = [new for old in file.documents if (new := self._replaced.get(old, old))]
             for position, node in sorted(self._returned[path], key=lambda returned: returned[0]):
                 documents.insert(position, node)

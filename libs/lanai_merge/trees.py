@@ -12,7 +12,7 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import SUBMODULE, SYMLINK, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
-from lanai_merge.identity import COMMENT, Identity, identify, is_kptfile, yaml_paths
+from lanai_merge.identity import COMMENT, Identity, identify, is_json, is_kptfile, yaml_paths
 from lanai_merge.memo import by_content, parse_tidily
 from lanai_yaml import Map, Node, YamlFile, dump
 
@@ -36,16 +36,20 @@ class Key(NamedTuple):
 
 
 class Tree:
-    """One version. Unless it is `editable`, its nodes are shared and must be left as they are."""
+    """One version. Unless it is `editable`, its nodes are shared and must be left as they are.
 
-    def __init__(self, files: Mapping[str, File], editable: bool = False) -> None:
+    A merge takes JSON for plain files, as kpt does. With `json` it is read as resources, as a render does.
+    """
+
+    def __init__(self, files: Mapping[str, File], editable: bool = False, json: bool = False) -> None:
         self.files = files
+        self._json = json
         self._parse = _parse if editable else _parse_shared
         self._parsed: dict[str, YamlFile | None] = {}
 
     @cached_property
     def paths(self) -> Collection[str]:
-        return dict.fromkeys(yaml_paths(self.files))
+        return dict.fromkeys(yaml_paths(self.files, self._json))
 
     def yaml(self, path: str) -> YamlFile | None:
         """None for a file that is missing or does not hold resources."""
@@ -88,13 +92,20 @@ def _parse_shared(data: bytes) -> YamlFile | None:
 
 
 def keyed(path: str, documents: Sequence[Node]) -> Iterator[tuple[Key, Node]]:
-    identities = [_KPTFILE if is_kptfile(path) else identify(node) for node in documents]
+    identities = [_identity(path, node) for node in documents]
     counts, seen = Counter(identities), Counter[Key]()
     for identity, node in zip(identities, documents, strict=True):
         name = node.text_at("metadata", "name") if counts[identity] > 1 else identity.name
         key = Key(path, identity, "" if name == identity.name else name)
         seen[key] += 1
         yield key if seen[key] == 1 else key._replace(copy=f"{key.copy}/{seen[key]}"), node
+
+
+def _identity(path: str, node: Node) -> Identity:
+    if is_json(path):
+        # It carries no marks, and is known by its file.
+        return Identity("", "", "", path)
+    return _KPTFILE if is_kptfile(path) else identify(node)
 
 
 def holds_resources(path: str, trees: Sequence[Tree]) -> bool:

@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -13,7 +14,7 @@ from lanai.engine.v1.review_pb2 import (
 )
 from lanai.task.v1 import task_pb2 as pb
 from lanai_core import limits
-from lanai_core.errors import Reason
+from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import EXECUTABLE, File
 from lanai_merge import conflict_file
 from lanai_yaml import load
@@ -426,3 +427,24 @@ async def test_a_clash_at_the_deepest_level_allowed(tasks):
     local = await site(tasks, change("deep.yaml", "a: one", "a: mine"), v1)
     draft = await tasks.upgrade(v1, edited(v1, "deep.yaml", "a: one", "a: up"), local)
     assert (await tasks.resolve(draft.files, SIDE_LOCAL)).files["deep.yaml"] == local["deep.yaml"]
+
+
+@pytest.mark.parametrize("upstream_edits", [False, True])
+async def test_a_hand_edit_in_json_that_the_new_pipeline_overwrites_is_a_conflict(tasks, upstream_edits):
+    text = '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "j"}, "data": {"a": "one"}}\n'
+    v1 = add("j.json", text)(V1)
+    step = "  - image: search-replace:v0.2\n    configMap: {by-path: data.a, put-value: forced}\n"
+    step += "    selectors: [{name: j}]\n"
+    v2 = v1 | {"Kptfile": File(v1["Kptfile"].data + step.encode())}
+    v2 = edited(v2, "j.json", '"one"', '"one", "b": "two"') if upstream_edits else v2
+    done = await tasks.upgrade(v1, v2, await site(tasks, change("j.json", "one", "mine"), v1))
+    assert done.conflicts == [*[("j.json", "")] * upstream_edits, ("j.json", "data.a")]
+    assert (done.result.conflicts[-1].local, done.result.conflicts[-1].upstream) == ("mine", "forced")
+    with pytest.raises(LanaiError, match="the pipeline overwrites"):
+        await tasks.resolve(done.files, SIDE_LOCAL)
+    theirs = await tasks.resolve(done.files, SIDE_UPSTREAM)
+    assert ("b" in json.loads(theirs.files["j.json"].data)["data"]) == upstream_edits
+    unforced = await tasks.push(done.files, edited(done.files, "Kptfile", "data.a", "data.none"))
+    ours = await tasks.resolve(unforced.files, SIDE_LOCAL)
+    assert json.loads(ours.files["j.json"].data)["data"] == {"a": "mine"}
+    assert not (await tasks.upgrade(v1, v2, await site(tasks, dict, v1))).conflicts
