@@ -236,11 +236,18 @@ def selected(values: dict[str, Any]) -> Match:
     return cast("Match", {key: value for key, value in values.items() if value is not None})
 
 
+def _version(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
+    # A script whose variable is unset must not approve what nobody has reviewed.
+    if value == "":
+        raise click.UsageError("--resource-version is empty", ctx)
+    return value or ""
+
+
 revision_argument = click.argument("name", type=REVISION, metavar="REVISION")
 all_namespaces_option = click.option("-A", "--all-namespaces", is_flag=True, help="In every namespace.")
 comment_option = click.option("--comment", default="", help="Kept in the history.")
 version_option = click.option(
-    "--resource-version", default="", help="Fail unless this is the current version."
+    "--resource-version", callback=_version, help="Fail unless this is the current version."
 )
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 on_conflict_option: Decorator[Any] = choice(

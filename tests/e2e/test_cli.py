@@ -353,6 +353,12 @@ def test_credentials_come_from_files_and_can_be_rotated(lanai, tmp_path):
         lanai("repo unregister private")
 
 
+def test_an_empty_version_approves_nothing(lanai, site):
+    lanai("rpkg propose site.shop.v1")
+    assert "is empty" in lanai("rpkg approve site.shop.v1 --resource-version ''", code=1).err
+    assert "Proposed" in lanai("rpkg get site.shop.v1").out
+
+
 def test_tokens_and_roles(lanai, site, namespace):
     Path("token").write_text(
         lanai(f"token create {namespace} --role viewer --repository site --expires 1h").out
