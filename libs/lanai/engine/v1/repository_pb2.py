@@ -26,21 +26,23 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from lanai.engine.v1 import meta_pb2 as lanai_dot_engine_dot_v1_dot_meta__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n lanai/engine/v1/repository.proto\x12\x0flanai.engine.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1alanai/engine/v1/meta.proto\"\x9d\x01\n\nRepository\x12-\n\x08metadata\x18\x01 \x01(\x0b\x32\x1b.lanai.engine.v1.ObjectMeta\x12-\n\x04spec\x18\x02 \x01(\x0b\x32\x1f.lanai.engine.v1.RepositorySpec\x12\x31\n\x06status\x18\x03 \x01(\x0b\x32!.lanai.engine.v1.RepositoryStatus\"\x9e\x01\n\x0eRepositorySpec\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\x12\x12\n\ndeployment\x18\x02 \x01(\x08\x12+\n\x03git\x18\x03 \x01(\x0b\x32\x1e.lanai.engine.v1.GitRepository\x12\x15\n\rsync_schedule\x18\x04 \x01(\t\x12\x1f\n\x17require_second_approver\x18\x05 \x01(\x08\"v\n\rGitRepository\x12\x0c\n\x04repo\x18\x01 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x02 \x01(\t\x12\x11\n\tdirectory\x18\x03 \x01(\t\x12\x15\n\rcreate_branch\x18\x04 \x01(\x08\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12\r\n\x05\x65mail\x18\x06 \x01(\t\"\xc5\x01\n\x10RepositoryStatus\x12.\n\nconditions\x18\x01 \x03(\x0b\x32\x1a.lanai.engine.v1.Condition\x12\x32\n\x0elast_sync_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x63ommit\x18\x03 \x01(\t\x12\x16\n\x0erevision_count\x18\x04 \x01(\x05\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12\x13\n\x0b\x63redentials\x18\x06 \x01(\t\"\xa4\x01\n\x0b\x43redentials\x12\x10\n\x08username\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x14\n\x0c\x62\x65\x61rer_token\x18\x03 \x01(\t\x12\x11\n\tca_bundle\x18\x04 \x01(\t\x12\x17\n\x0fssh_private_key\x18\x05 \x01(\t\x12\x17\n\x0fssh_known_hosts\x18\x06 \x01(\t\x12\x16\n\x0ewebhook_secret\x18\x07 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n lanai/engine/v1/repository.proto\x12\x0flanai.engine.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1alanai/engine/v1/meta.proto\"\x9d\x01\n\nRepository\x12-\n\x08metadata\x18\x01 \x01(\x0b\x32\x1b.lanai.engine.v1.ObjectMeta\x12-\n\x04spec\x18\x02 \x01(\x0b\x32\x1f.lanai.engine.v1.RepositorySpec\x12\x31\n\x06status\x18\x03 \x01(\x0b\x32!.lanai.engine.v1.RepositoryStatus\"\xcd\x01\n\x0eRepositorySpec\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\x12\x12\n\ndeployment\x18\x02 \x01(\x08\x12+\n\x03git\x18\x03 \x01(\x0b\x32\x1e.lanai.engine.v1.GitRepository\x12\x15\n\rsync_schedule\x18\x04 \x01(\t\x12\x1f\n\x17require_second_approver\x18\x05 \x01(\x08\x12-\n\x06\x64rafts\x18\x06 \x01(\x0e\x32\x1d.lanai.engine.v1.DraftStorage\"v\n\rGitRepository\x12\x0c\n\x04repo\x18\x01 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x02 \x01(\t\x12\x11\n\tdirectory\x18\x03 \x01(\t\x12\x15\n\rcreate_branch\x18\x04 \x01(\x08\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12\r\n\x05\x65mail\x18\x06 \x01(\t\"\xc5\x01\n\x10RepositoryStatus\x12.\n\nconditions\x18\x01 \x03(\x0b\x32\x1a.lanai.engine.v1.Condition\x12\x32\n\x0elast_sync_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x63ommit\x18\x03 \x01(\t\x12\x16\n\x0erevision_count\x18\x04 \x01(\x05\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12\x13\n\x0b\x63redentials\x18\x06 \x01(\t\"\xa4\x01\n\x0b\x43redentials\x12\x10\n\x08username\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x14\n\x0c\x62\x65\x61rer_token\x18\x03 \x01(\t\x12\x11\n\tca_bundle\x18\x04 \x01(\t\x12\x17\n\x0fssh_private_key\x18\x05 \x01(\t\x12\x17\n\x0fssh_known_hosts\x18\x06 \x01(\t\x12\x16\n\x0ewebhook_secret\x18\x07 \x01(\t*F\n\x0c\x44raftStorage\x12\x1d\n\x19\x44RAFT_STORAGE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x44RAFT_STORAGE_LOCAL\x10\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lanai.engine.v1.repository_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_DRAFTSTORAGE']._serialized_start=969
+  _globals['_DRAFTSTORAGE']._serialized_end=1039
   _globals['_REPOSITORY']._serialized_start=115
   _globals['_REPOSITORY']._serialized_end=272
   _globals['_REPOSITORYSPEC']._serialized_start=275
-  _globals['_REPOSITORYSPEC']._serialized_end=433
-  _globals['_GITREPOSITORY']._serialized_start=435
-  _globals['_GITREPOSITORY']._serialized_end=553
-  _globals['_REPOSITORYSTATUS']._serialized_start=556
-  _globals['_REPOSITORYSTATUS']._serialized_end=753
-  _globals['_CREDENTIALS']._serialized_start=756
-  _globals['_CREDENTIALS']._serialized_end=920
+  _globals['_REPOSITORYSPEC']._serialized_end=480
+  _globals['_GITREPOSITORY']._serialized_start=482
+  _globals['_GITREPOSITORY']._serialized_end=600
+  _globals['_REPOSITORYSTATUS']._serialized_start=603
+  _globals['_REPOSITORYSTATUS']._serialized_end=800
+  _globals['_CREDENTIALS']._serialized_start=803
+  _globals['_CREDENTIALS']._serialized_end=967
 # @@protoc_insertion_point(module_scope)

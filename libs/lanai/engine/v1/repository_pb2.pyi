@@ -3,12 +3,20 @@ import datetime
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from lanai.engine.v1 import meta_pb2 as _meta_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class DraftStorage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    DRAFT_STORAGE_UNSPECIFIED: _ClassVar[DraftStorage]
+    DRAFT_STORAGE_LOCAL: _ClassVar[DraftStorage]
+DRAFT_STORAGE_UNSPECIFIED: DraftStorage
+DRAFT_STORAGE_LOCAL: DraftStorage
 
 class Repository(_message.Message):
     __slots__ = ("metadata", "spec", "status")
@@ -21,18 +29,20 @@ class Repository(_message.Message):
     def __init__(self, metadata: _Optional[_Union[_meta_pb2.ObjectMeta, _Mapping]] = ..., spec: _Optional[_Union[RepositorySpec, _Mapping]] = ..., status: _Optional[_Union[RepositoryStatus, _Mapping]] = ...) -> None: ...
 
 class RepositorySpec(_message.Message):
-    __slots__ = ("description", "deployment", "git", "sync_schedule", "require_second_approver")
+    __slots__ = ("description", "deployment", "git", "sync_schedule", "require_second_approver", "drafts")
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     DEPLOYMENT_FIELD_NUMBER: _ClassVar[int]
     GIT_FIELD_NUMBER: _ClassVar[int]
     SYNC_SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_SECOND_APPROVER_FIELD_NUMBER: _ClassVar[int]
+    DRAFTS_FIELD_NUMBER: _ClassVar[int]
     description: str
     deployment: bool
     git: GitRepository
     sync_schedule: str
     require_second_approver: bool
-    def __init__(self, description: _Optional[str] = ..., deployment: _Optional[bool] = ..., git: _Optional[_Union[GitRepository, _Mapping]] = ..., sync_schedule: _Optional[str] = ..., require_second_approver: _Optional[bool] = ...) -> None: ...
+    drafts: DraftStorage
+    def __init__(self, description: _Optional[str] = ..., deployment: _Optional[bool] = ..., git: _Optional[_Union[GitRepository, _Mapping]] = ..., sync_schedule: _Optional[str] = ..., require_second_approver: _Optional[bool] = ..., drafts: _Optional[_Union[DraftStorage, str]] = ...) -> None: ...
 
 class GitRepository(_message.Message):
     __slots__ = ("repo", "branch", "directory", "create_branch", "author", "email")
