@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: install run test test-integration lint generate bench test-cluster programs parity porchctl-transcripts
+.PHONY: install lock run test test-integration test-faults soak lint generate bench test-cluster programs parity porchctl-transcripts
 
 ## Creates .venv/bin/lanai.
 install: .venv/installed
@@ -13,8 +13,9 @@ install: .venv/installed
 	$(BIN)/python -m compileall -q libs services clients/lanai_sdk clients/lanai_cli
 	touch $@
 
-requirements.lock:
-	$(BIN)/uv pip compile pyproject.toml --extra dev --no-header --no-annotate -o $@
+## Brings requirements.lock in line with pyproject.toml.
+lock:
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --no-header --no-annotate -o requirements.lock
 
 ## Starts a server with a blueprint repository and an empty deployment repository.
 run: install
@@ -31,6 +32,13 @@ test: install programs
 test-integration: install programs
 	@tools/programs.sh gitea go node
 	$(BIN)/pytest -n 2 --dist loadfile tests/integration $(ARGS)
+
+## The history checker for one minute, and the directed fault tests.
+test-faults: install programs
+	$(BIN)/pytest tests/faults $(ARGS)
+
+soak: install programs
+	$(BIN)/python -m tests.faults $(ARGS)
 
 lint: install
 	$(BIN)/python tools/generate.py --check
