@@ -359,6 +359,11 @@ def test_an_empty_version_approves_nothing(lanai, site):
     assert "Proposed" in lanai("rpkg get site.shop.v1").out
 
 
+@pytest.mark.parametrize("command", ["token create wide", "role grant user:ana"])
+def test_a_role_is_never_wider_than_asked(lanai, command):
+    assert "--repository" in lanai(f"{command} --role author:team-a --repository site", code=1).err
+
+
 def test_tokens_and_roles(lanai, site, namespace):
     Path("token").write_text(
         lanai(f"token create {namespace} --role viewer --repository site --expires 1h").out

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -50,10 +50,13 @@ _grant_options: session.Decorator[Any] = session.options(
 
 
 def _grants(
-    client: Client, roles: Iterable[str], repository: str | None, all_namespaces: bool
+    client: Client, roles: Sequence[str], repository: str | None, all_namespaces: bool
 ) -> list[Grant]:
     if all_namespaces:
         session.refuse("--all-namespaces", "repository", "namespace")
+    if all(":" in text for text in roles):
+        # Ignoring it would grant more than was meant.
+        session.refuse("a role that names its own scope", "repository")
     grants = []
     for text in roles:
         name, colon, scope = text.partition(":")
