@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from google.protobuf.message import Message
@@ -113,6 +113,11 @@ class Core:
             except ConflictError:
                 await self._transport.sleep(pause(failures) / 10)
         return await attempt()
+
+
+def texts(given: Iterable[str]) -> list[str]:
+    """One string is one item, and not its letters."""
+    return [given] if isinstance(given, str) else list(given)
 
 
 def pause(failures: int) -> float:

@@ -12,6 +12,7 @@ from lanai.engine.v1.review_pb2 import Conflict, HistoryEntry, Lineage, OnConfli
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import PackageRevision, Task
 from lanai_core.files import File, Files, changes, from_wire, to_wire
+from lanai_sdk._core import texts
 from lanai_sdk._revisions import RevisionCalls
 
 # Text is stored as UTF-8.
@@ -51,7 +52,7 @@ class FileCalls(RevisionCalls):
         comment: str = "",
     ) -> WriteResponse:
         """Writes and deletes some of a draft's files, and renders. With no version, on the current one."""
-        deleted = list(delete)
+        deleted = texts(delete)
 
         async def attempt() -> WriteResponse:
             version = resource_version
@@ -114,7 +115,7 @@ class FileCalls(RevisionCalls):
 
     async def _read(self, method: str, name: str, paths: Iterable[str]) -> Contents:
         reply = await self._call(
-            method, calls.ReadFilesRequest(name=name, paths=paths), calls.ReadFilesResponse
+            method, calls.ReadFilesRequest(name=name, paths=texts(paths)), calls.ReadFilesResponse
         )
         return Contents(reply.package_revision, from_wire(reply.files), reply.stale)
 
@@ -142,7 +143,7 @@ class ReviewCalls(RevisionCalls):
     ) -> WriteResponse:
         """Settles the conflicts with these ids, or all of them."""
         request = review.ResolveConflictsRequest(
-            name=name, resource_version=resource_version, keep=keep, ids=ids
+            name=name, resource_version=resource_version, keep=keep, ids=texts(ids)
         )
         return await self._call("ResolveConflicts", request, WriteResponse)
 

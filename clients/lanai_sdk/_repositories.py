@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import AsyncGenerator, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from google.protobuf.empty_pb2 import Empty
 
@@ -13,11 +13,20 @@ from lanai.engine.v1 import access_calls_pb2 as access
 from lanai.engine.v1 import repository_calls_pb2 as calls
 from lanai.engine.v1.access_pb2 import Grant, Identity, RoleBinding, Token
 from lanai.engine.v1.meta_pb2 import ObjectMeta
-from lanai.engine.v1.repository_pb2 import Credentials, GitRepository, Repository, RepositorySpec
-from lanai_sdk._core import Core
+from lanai.engine.v1.repository_pb2 import (
+    DRAFT_STORAGE_LOCAL,
+    DRAFT_STORAGE_UNSPECIFIED,
+    Credentials,
+    GitRepository,
+    Repository,
+    RepositorySpec,
+)
+from lanai_sdk._core import Core, texts
 
 if TYPE_CHECKING:
     from datetime import datetime
+
+_DRAFTS = {"remote": DRAFT_STORAGE_UNSPECIFIED, "local": DRAFT_STORAGE_LOCAL}
 
 
 def git_address(address: str | os.PathLike[str]) -> str:
@@ -39,12 +48,15 @@ class RepositoryCalls(Core):
         description: str = "",
         sync_schedule: str = "",
         require_second_approver: bool = False,
+        drafts: Literal["remote", "local"] = "remote",
         author: str = "",
         email: str = "",
         labels: Mapping[str, str] | None = None,
         credentials: Credentials | None = None,
     ) -> Repository:
         """Returns after the first sync. The name defaults to the URL's last segment, without `.git`."""
+        if drafts not in _DRAFTS:
+            raise ValueError(f"drafts is 'remote' or 'local', not {drafts!r}")
         url = git_address(url)
         name = name or re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         git = GitRepository(
@@ -61,6 +73,7 @@ class RepositoryCalls(Core):
             git=git,
             sync_schedule=sync_schedule,
             require_second_approver=require_second_approver,
+            drafts=_DRAFTS[drafts],
         )
         repository = Repository(metadata=ObjectMeta(name=name, labels=labels), spec=spec)
         request = calls.RegisterRepositoryRequest(repository=repository, credentials=credentials)
@@ -87,7 +100,7 @@ class RepositoryCalls(Core):
     ) -> Repository:
         """Sets `fields`, such as `spec.description`, from `repository`; by default those that it fills."""
         request = calls.UpdateRepositoryRequest(name=name, repository=repository, credentials=credentials)
-        if paths := list(fields):
+        if paths := texts(fields):
             request.update_mask.paths.extend(paths)
         return await self._call("UpdateRepository", request, Repository)
 

@@ -26,7 +26,7 @@ from lanai.engine.v1.revision_pb2 import (
     Values,
 )
 from lanai_core import fields
-from lanai_sdk._core import Core
+from lanai_sdk._core import Core, texts
 
 Source = str | GitSource
 
@@ -132,7 +132,7 @@ class RevisionCalls(Core):
         **extras: Unpack[Extras],
     ) -> WriteResponse:
         """Starts a new, empty package."""
-        task = Task(init=InitTask(description=description, keywords=keywords, site=site))
+        task = Task(init=InitTask(description=description, keywords=texts(keywords), site=site))
         return await self.create(repository, package, workspace, task, **extras)
 
     async def clone(

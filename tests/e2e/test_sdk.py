@@ -43,6 +43,15 @@ async def client(request, single_server, namespace, tmp_path):
     await result(client.close())
 
 
+async def test_one_string_is_not_taken_for_its_letters(client):
+    written = await result(client.init("r", "tagged", keywords="web"))
+    assert written.package_revision.spec.tasks[0].init.keywords == ["web"]
+    await result(client.put_files("r.app.v1", {"a": "", "b": "", "ab": ""}))
+    await result(client.put_files("r.app.v1", {}, "ab"))
+    assert (await result(client.read_files("r.app.v1"))).files.keys() & {"a", "b", "ab"} == {"a", "b"}
+    assert list((await result(client.read_files("r.app.v1", "Kptfile"))).files) == ["Kptfile"]
+
+
 async def test_a_package_is_edited_published_and_rolled_out(client):
     await result(
         client.put_files("r.app.v1", {"run": File(b"\xff", EXECUTABLE), "é.txt": "é"}, ["README.md"])
