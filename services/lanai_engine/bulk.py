@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from functools import partial
 
+from lanai.cache.v1.cache_pb2 import Content
 from lanai.engine.v1 import bulk_calls_pb2 as pb
 from lanai.engine.v1 import review_pb2 as actions
 from lanai.engine.v1 import revision_calls_pb2 as calls
@@ -14,9 +15,10 @@ from lanai.engine.v1.meta_pb2 import ObjectMeta
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec, Task, UpgradeTask
 from lanai.lifecycle.v1.lifecycle_pb2 import ListStatesRequest
+from lanai.task.v1.task_pb2 import TryValuesRequest
 from lanai_cache.reader import content_of
 from lanai_core import names, remotes, states
-from lanai_core.errors import LanaiError, Reason
+from lanai_core.errors import LanaiError, Reason, raise_all
 from lanai_engine import permissions
 from lanai_engine.backends import Backends, Calls
 from lanai_engine.batching import Item, run_all
@@ -28,6 +30,7 @@ from lanai_engine.sources import Sources
 from lanai_engine.upstreams import Upstreams, heads
 
 _MOVES = (actions.ACTION_PROPOSE, actions.ACTION_REJECT, actions.ACTION_PROPOSE_DELETION)
+_REPORTED = 20
 
 
 class BulkCalls(Calls):
@@ -36,10 +39,13 @@ class BulkCalls(Calls):
         for repository in {target.repository for target in request.targets}:
             permissions.require(AUTHOR, request.namespace, repository)
         task = Task(clone=request.source)
-        await Sources(self.backends, request.namespace).complete(task)
+        sources = Sources(self.backends, request.namespace)
+        lock = await sources.complete(task)
         for target in request.targets:
             target.workspace_name = target.workspace_name or request.workspace_name or FIRST_WORKSPACE
         await self.backends.validator.ValidateTargets(request)
+        resolved = await sources.resolve(task, lock, PackageRevision(), actions.ON_CONFLICT_UNSPECIFIED)
+        await _check_values(self.backends, resolved.upstream, request.targets)
         items = [_clone(request, task, target) for target in request.targets]
         async with aclosing(run_all(self.backends, items)) as results:
             async for result in results:
@@ -110,6 +116,24 @@ def _narrow(query: Query) -> Query:
     return query
 
 
+async def _check_values(backends: Backends, blueprint: Content, targets: Sequence[pb.Target]) -> None:
+    """Whether a blueprint has a place for values depends on their keys, so each set of keys is tried once."""
+    tried, faults = set(), []
+    for index, target in enumerate(targets):
+        keys = frozenset(target.values.setters), frozenset(target.values.context)
+        if not any(keys) or keys in tried or len(faults) >= _REPORTED:
+            continue
+        tried.add(keys)
+        try:
+            await backends.tasks.TryValues(TryValuesRequest(content=blueprint, values=target.values))
+        except LanaiError as error:
+            if error.reason is not Reason.INVALID_REQUEST:
+                raise
+            error.field = f"targets[{index}].{error.field}"
+            faults.append(error)
+    raise_all(faults)
+
+
 def _clone(request: pb.RollOutRequest, task: Task, target: pb.Target) -> Item:
     spec = PackageRevisionSpec(
         repository=target.repository,
@@ -173,9 +197,27 @@ def _create_once(creation: calls.CreatePackageRevisionRequest) -> Item:
             existing = await backends.cache.find_revision(creation.namespace, name) if taken else None
             if existing is None or list(map(_inputs, existing.spec.tasks)) != [_inputs(spec.tasks[0])]:
                 raise
+            if other := await _differences(backends, existing, creation):
+                message = f"{name} is a clone of this blueprint already, but with other {other}"
+                hint = "Change it in a draft, or delete it and roll out again."
+                raise LanaiError(Reason.WORKSPACE_EXISTS, message, name, hint=hint) from None
             return await _as_it_is(existing, backends)
 
     return Item(name, run)
+
+
+async def _differences(
+    backends: Backends, existing: PackageRevision, creation: calls.CreatePackageRevisionRequest
+) -> str:
+    """What a target asks for and its revision lacks. To call that done would be untrue."""
+    asked, has = creation.package_revision.metadata, existing.metadata
+    tried = TryValuesRequest(content=content_of(existing), values=creation.values)
+    differing = {
+        "labels": asked.labels.items() - has.labels.items(),
+        "annotations": asked.annotations.items() - has.annotations.items(),
+        "values": creation.values.ByteSize() and (await backends.tasks.TryValues(tried)).changed,
+    }
+    return " and ".join(what for what, differs in differing.items() if differs)
 
 
 def _inputs(task: Task) -> tuple[str, ...]:

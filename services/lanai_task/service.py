@@ -122,6 +122,11 @@ class TaskService(TaskCoordinator):
         found = await self._merging.open_conflicts(await self._cache.load(request))
         return pb.TaskResult(conflicts=map(to_message, found))
 
+    async def TryValues(self, request: pb.TryValuesRequest) -> pb.TryValuesResponse:
+        reads = readable(await self._source(request.content))
+        applied = await self._bench.run([reads], values.apply, reads, request.values)
+        return pb.TryValuesResponse(changed=applied != reads)
+
     async def _clone(self, task: pb.ResolvedTask, revision: PackageRevision, directory: str = "") -> Files:
         files = await self._source(task.upstream)
         if not files:

@@ -186,6 +186,25 @@ async def test_a_bulk_approval_does_not_pick_between_proposals_of_one_package(ap
         }
 
 
+async def test_a_misspelt_setter_is_a_faulty_target(api, untouched):
+    targets = [target(0), {**target(1), "values": {"setters": {"regoin": "x"}}}]
+    async with untouched():
+        with refused(Reason.INVALID_REQUEST, "no setter 'regoin'") as caught:
+            await collect(roll_out(api, targets))
+    assert caught.value.field == "targets[1].values.setters"
+
+
+async def test_a_target_that_has_changed_is_not_called_done(api):
+    targets = [target(0), target(1), {**target(2), "values": {"context": {"zone": "1.10"}}}]
+    await collect(roll_out(api, targets))
+    targets[0]["values"]["setters"]["region"] = "moved"
+    targets[1]["labels"]["ring"] = "2"
+    items = await collect(roll_out(api, targets))
+    assert "with other values" in items["sites.site-0.v1"].error.violations[0].message
+    assert "with other labels" in items["sites.site-1.v1"].error.violations[0].message
+    assert not items["sites.site-2.v1"].HasField("error")
+
+
 async def test_each_item_fails_alone(api):
     await api.create("sites", "site-1")
     made = await collect(roll_out(api, [target(0), target(1)]))

@@ -28,3 +28,6 @@ class TaskCoordinator(abc.ABC):
 
     @abc.abstractmethod
     async def ReadConflicts(self, request: lanai.cache.v1.cache_pb2.Content) -> lanai.task.v1.task_pb2.TaskResult: ...
+
+    @abc.abstractmethod
+    async def TryValues(self, request: lanai.task.v1.task_pb2.TryValuesRequest) -> lanai.task.v1.task_pb2.TryValuesResponse: ...

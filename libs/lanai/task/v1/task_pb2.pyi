@@ -114,6 +114,20 @@ class CompareRequest(_message.Message):
     new: _cache_pb2.Content
     def __init__(self, old: _Optional[_Union[_cache_pb2.Content, _Mapping]] = ..., new: _Optional[_Union[_cache_pb2.Content, _Mapping]] = ...) -> None: ...
 
+class TryValuesRequest(_message.Message):
+    __slots__ = ("content", "values")
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    content: _cache_pb2.Content
+    values: _revision_pb2.Values
+    def __init__(self, content: _Optional[_Union[_cache_pb2.Content, _Mapping]] = ..., values: _Optional[_Union[_revision_pb2.Values, _Mapping]] = ...) -> None: ...
+
+class TryValuesResponse(_message.Message):
+    __slots__ = ("changed",)
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    changed: bool
+    def __init__(self, changed: _Optional[bool] = ...) -> None: ...
+
 class ReadUpstreamLockRequest(_message.Message):
     __slots__ = ("content", "directory")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
