@@ -121,6 +121,12 @@ spec:
         .subresource('approval').namespace(request.namespace).name(oldObject.metadata.name).check('update').allowed()
       reason: Forbidden
       message: deleting what was published needs the permission to update packagerevisions/approval
+    # It has every permission, and any author can steer it by editing ownerReferences.
+    - expression: >-
+        variables.lifecycle != 'DeletionProposed' || !(request.userInfo.username in
+        ['system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      reason: Forbidden
+      message: the garbage collector cannot delete what was published
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
 
@@ -28,7 +27,7 @@ class Election:
     async def run(self, lead: Callable[[], Coroutine[object, object, None]]) -> None:
         """Runs `lead` whenever this process holds the lease."""
         while True:
-            began = time.monotonic()
+            began = _clock()
             if not await self._try_to_hold():
                 await asyncio.sleep(self._seconds / 15)
                 continue
@@ -46,9 +45,9 @@ class Election:
         """Returns well before another may take the lease."""
         with contextlib.suppress(TimeoutError):
             while True:
-                async with asyncio.timeout(renewed + self._seconds * 2 / 3 - time.monotonic()):
+                async with asyncio.timeout(renewed + self._seconds * 2 / 3 - _clock()):
                     await asyncio.sleep(self._seconds / 7)
-                    began = time.monotonic()
+                    began = _clock()
                     if await self._try_to_hold():
                         renewed = began
 
@@ -75,8 +74,8 @@ class Election:
     def _is_free(self, lease: Object) -> bool:
         spec, version = lease["spec"], lease["metadata"]["resourceVersion"]
         if version != self._seen[0]:
-            self._seen = (version, time.monotonic())
-        expired: bool = time.monotonic() - self._seen[1] > spec.get("leaseDurationSeconds", 0)
+            self._seen = (version, _clock())
+        expired: bool = _clock() - self._seen[1] > spec.get("leaseDurationSeconds", 0)
         return expired or spec.get("holderIdentity") in (None, "", self._identity)
 
     async def _give_up(self) -> None:
@@ -89,3 +88,7 @@ class Election:
     async def _write(self, lease: Object, spec: Object) -> None:
         version = {"resourceVersion": lease["metadata"]["resourceVersion"]}
         await self._kube.patch(LEASE, lease, {"metadata": version, "spec": spec})
+
+
+def _clock() -> float:
+    return asyncio.get_running_loop().time()

@@ -72,6 +72,7 @@ class Pass:
             if not await self._find_or_create():
                 await self._world.drop(self._resource)
                 return
+            await self._reopen()
             await self._move(forwards=False)
             await self._update()
             await self._operate()
@@ -150,6 +151,16 @@ class Pass:
         self._progress["agreed"] = {LIFECYCLE: start}
         if self._revision.spec.lifecycle != states.DRAFT:
             self._progress["lastSubpackageOperationHash"] = _owed_operation(self._resource, self._progress)
+
+    async def _reopen(self) -> None:
+        """Admission allows these edits only in a Draft, so the resource has been one since the last pass."""
+        if not self._agreed[LIFECYCLE] == self._git[LIFECYCLE] == "Proposed":
+            return
+        edits = agreement.owed(self._agreed, self._wanted, self._git | {LIFECYCLE: "Draft"})
+        if any(map(agreement.in_kptfile, edits)) or _owed_operation(self._resource, self._progress):
+            client = self._world.client(self._namespace, stamps.last_editor(self._resource))
+            self._revision = (await client.reject(self._name, self._version)).package_revision
+            self._agreed[LIFECYCLE] = "Draft"
 
     async def _move(self, forwards: bool) -> None:
         while state := agreement.next_state(self._agreed, self._wanted, git := self._git):
@@ -238,7 +249,7 @@ class Pass:
         git, void = self._git, ""
         merged = dict(git)
         agreement.copy_keys(merged, self._wanted, agreement.owed(self._agreed, self._wanted, git))
-        if agreement.is_published(self._wanted) and not agreement.is_published(git):
+        if agreement.is_published(self._wanted) and not any(map(agreement.is_published, (git, self._agreed))):
             if not agreement.is_published(merged):
                 void = f"the revision is {git[LIFECYCLE]}, by a change made elsewhere"
             elif failure and status.is_refusal(failure):
@@ -251,8 +262,9 @@ class Pass:
         for label, value in ((resources.LATEST_LABEL, latest), (resources.REPOSITORY_LABEL, repository)):
             if at(self._resource, "metadata", "labels", label) != value:
                 agreement.put(change, ("metadata", "labels", label), value)
-        for key in (stamps.APPROVED_BY, stamps.APPROVED_TREE) if void else ():
-            agreement.put(change, ("metadata", "annotations", key), None)
+        for key in (stamps.APPROVED_BY, stamps.APPROVED_TREE):
+            if annotation(self._resource, key) and not agreement.is_published(merged):
+                agreement.put(change, ("metadata", "annotations", key), None)
         try:
             self._resource = await self._world.patch(REVISION, self._resource, change)
         except KubeError as error:

@@ -35,7 +35,7 @@ class Revisions:
         self.queue = WorkQueue("packagerevisions", self._reconcile, _WORKERS)
         self.resources = Mirror(world.kube, REVISION, on_change=self._resource_changed)
         self._in_git: dict[Key, PackageRevision] = {}
-        self._listed = asyncio.Event()
+        self._listed = False
         self._by_repository: defaultdict[Key, set[Key]] = defaultdict(set)
         # Who has failed for want of a revision, by that revision.
         self._waiting: defaultdict[Key, set[Key]] = defaultdict(set)
@@ -43,7 +43,6 @@ class Revisions:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._follow_git())
-            await self._listed.wait()
             await self.queue.run()
 
     def wake(self, repository: Key) -> None:
@@ -80,15 +79,18 @@ class Revisions:
                         if event.type:
                             self._git_changed(key)
                         if event.initial_events_end:
-                            self._listed.set()
-                            while unconfirmed:
-                                del self._in_git[gone := unconfirmed.pop()]
-                                self._git_changed(gone)
+                            self._end_listing(unconfirmed)
             except LanaiError as error:
                 log.warning("watching the server: %s", error)
-            # Resources must still be released, and say why they are not Ready.
-            self._listed.set()
             await asyncio.sleep(_RECONNECT_SECONDS)
+
+    def _end_listing(self, unconfirmed: set[Key]) -> None:
+        while unconfirmed:
+            del self._in_git[unconfirmed.pop()]
+        self._listed = True
+        for keys in self._by_repository.values():
+            for key in keys.difference(self._in_git):
+                self.queue.add(key)
 
     async def _reconcile(self, key: Key) -> None:
         namespace, name = key
@@ -100,6 +102,9 @@ class Revisions:
             self._forget(key)
             return
         if resource is None and not usable:
+            return
+        # Its turn comes with the listing. A server that is down must not mark every resource as not Ready.
+        if resource and usable and not (revision or self._listed) and _is_observed(resource):
             return
         if resource and revision and repository and usable and is_at_rest(resource, revision, repository):
             return
@@ -168,6 +173,11 @@ class Revisions:
 
 def _repository_of(key: Key) -> Key:
     return key[0], names.repository_of(key[1])
+
+
+def _is_observed(resource: Object) -> bool:
+    observed: bool = at(resource, "status", "observedGeneration") == resource["metadata"]["generation"]
+    return observed and not resources.is_deleting(resource)
 
 
 def _is_orphan(resource: Object, repository: Object | None) -> bool:

@@ -62,7 +62,7 @@ class World:
             kind, resource, {"metadata": {"uid": resource["metadata"]["uid"]}, "status": change}, "status"
         )
         old, new = (status.find_condition(one, "Ready") for one in (resource, {"status": wanted}))
-        if new["status"] == "False" and new["message"] != old.get("message"):
+        if new["reason"] not in ("Ready", "Pending", "Reconciling") and new["message"] != old.get("message"):
             await self.event(kind, resource, new["reason"], new["message"], warning=True)
 
     async def release(self, kind: Kind, resource: Object, finalizer: str) -> Object:

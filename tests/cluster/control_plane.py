@@ -161,6 +161,8 @@ class ControlPlane(contextlib.ExitStack):
         ]
         space = Namespace(self, name)
         space.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}, *bindings)
+        last = ("auth", "can-i", "create", "repositories.config.porch.kpt.dev", f"--namespace={name}")
+        eventually(lambda: self.succeeds(*last, user="carol"), "the roles")
         return space
 
     def writes(self):
@@ -294,6 +296,9 @@ class Namespace:
                 f"/apis/config.porch.kpt.dev/v1alpha1/namespaces/{self.name}/repositories/{name}"
             )
         return self.read(f"/apis/porch.kpt.dev/v1alpha2/namespaces/{self.name}/packagerevisions/{name}")
+
+    def count_ready(self):
+        return sum(condition(one).get("status") == "True" for one in self.get()["items"])
 
     def until(self, name, holds):
         try:

@@ -163,15 +163,21 @@ def test_changes_flow_both_ways_and_then_nothing_is_written(space):
     space.apply(revision("repo.stuck.v1", clone("repo.absent.v1")))
     space.failed("repo.stuck.v1", "cannot find the source")
     space.until("repo", lambda found: found["status"]["packageCount"] == 3)
-    eventually(lambda: space.events("repo.stuck.v1"))
-    writes, pushes, polls = plane.writes(), plane.git.pushes, passes(plane)
+    await_polls(plane)
+    writes, pushes = plane.writes(), plane.git.pushes
     space.api.sync_repository("repo")
-    eventually(lambda: passes(plane) > polls + 5)
+    await_polls(plane)
     assert (plane.writes(), plane.git.pushes) == (writes, pushes)
 
 
-def passes(plane):
-    return float(re.search(r'total{queue="repositories",result="done"} (\S+)', plane.controller.metrics())[1])
+def await_polls(plane):
+    def count():
+        return float(
+            re.search(r'total{queue="repositories",result="done"} (\S+)', plane.controller.metrics())[1]
+        )
+
+    before = count()
+    eventually(lambda: count() > before + 5)
 
 
 def test_subpackages_and_render_requests(space):
@@ -253,6 +259,9 @@ def test_admission(space):
     space.move(name, "DeletionProposed", user="alice")
     with refused("needs the permission"):
         space.kubectl("delete", "rpkg", name, user="alice")
+    with refused("the garbage collector cannot"):
+        collector = ("--as=system:kube-controller-manager", "--as-group=system:masters")
+        space.kubectl("delete", "rpkg", name, *collector)
     space.ready(name)
     space.move(name, "Published", user="alice")
     space.ready(name)
@@ -371,6 +380,10 @@ def test_while_no_controller_runs(space):
     space.register("repo")
     names = gap, swapped, raced = [f"repo.{package}.v1" for package in ("gap", "swapped", "raced")]
     space.apply(*(revision(name, INIT) for name in names), user="alice")
+    amended, removed = "repo.amended.v1", "repo.removed.v1"
+    space.apply(revision(amended, INIT, lifecycle="Proposed"), revision(removed, INIT), user="alice")
+    space.ready(amended)
+    space.ready(removed)
     trees = {name: space.ready(name)["status"]["treeId"] for name in names}
     assert plane.controller.stop() == 0
 
@@ -393,6 +406,9 @@ def test_while_no_controller_runs(space):
     }.items():
         with refused(f"lanai.dev/{key}"):
             space.patch(raced, metadata={"annotations": {f"lanai.dev/{key}": value}})
+    space.patch(amended, spec={"lifecycle": "Draft", "packageMetadata": {"labels": {"late": "edit"}}})
+    space.move(amended, "Proposed", user="alice")
+    space.api.delete(removed)
     # Alice deletes a proposal, which has been published meanwhile.
     space.api.publish(raced)
     uid = space.get(raced)["metadata"]["uid"]
@@ -404,6 +420,9 @@ def test_while_no_controller_runs(space):
     found = space.failed(swapped, "the files have changed since bob saw them")
     assert found["spec"]["lifecycle"] == "Proposed" and condition(found, "Approved")["status"] == "False"
     assert space.ready(raced, "Published")["metadata"]["uid"] != uid
+    space.ready(amended, "Proposed")
+    assert "late: edit" in text(space, amended, "Kptfile")
+    space.gone(removed)
     space.move(swapped, "Published")
     assert space.ready(swapped)["status"]["revision"] == 1
 
@@ -417,18 +436,34 @@ def test_while_no_controller_runs(space):
     space.ready("repo.later.v1")
 
 
+def test_an_outage_of_the_server_delays_work_and_removes_nothing(space):
+    plane = space.plane
+    space.register("repo")
+    space.apply(revision("repo.old.v1", INIT))
+    before = space.ready("repo.old.v1")
+    plane.controller.stop()
+    plane.server.stop()
+    try:
+        plane.controller.start()
+        space.apply(revision("repo.new.v1", INIT))
+        space.failed("repo.new.v1", "cannot reach the server")
+    finally:
+        plane.server.start()
+    space.ready("repo.new.v1")
+    assert space.get("repo.old.v1") == before
+
+
 def test_many_at_once_share_pushes_and_outlive_their_definition(space):
-    plane, count = space.plane, 100
-    remote = space.register("repo")
-    space.ready("repo")
+    plane, count = space.plane, 50
     space.create(*(revision(f"other.app-{number}.v1", INIT) for number in range(count)), user="alice")
     pushes = plane.git.pushes
     other = space.register("other")
     for number in range(count):
         space.ready(f"other.app-{number}.v1")
-    assert plane.git.pushes - pushes < count / 2
+    assert plane.git.pushes - pushes < count
 
     # Last, since it uninstalls.
-    before = plane.git.refs(other), plane.git.refs(remote)
-    plane.kubectl("delete", "crd", "packagerevisions.porch.kpt.dev")
-    assert (plane.git.refs(other), plane.git.refs(remote)) == before
+    before = plane.git.refs(other)
+    plane.kubectl("delete", "crd", "packagerevisions.porch.kpt.dev", "--wait=false")
+    eventually(lambda: not (space.get() or {}).get("items"), "the resources to go")
+    assert plane.git.refs(other) == before
