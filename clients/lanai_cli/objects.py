@@ -168,6 +168,7 @@ def _repository(repository: Repository) -> Object:
             git=address,
             sync=_some(schedule=spec.sync_schedule),
             requireSecondApprover=spec.require_second_approver,
+            drafts=spec.drafts and "local",
         ),
         _some(
             conditions=_conditions(status.conditions),

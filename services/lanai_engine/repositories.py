@@ -24,6 +24,7 @@ _FIELDS = (
     "spec.deployment",
     "spec.sync_schedule",
     "spec.require_second_approver",
+    "spec.drafts",
     *(f"spec.git.{field}" for field in _GIT_FIELDS),
 )
 

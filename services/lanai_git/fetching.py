@@ -50,13 +50,15 @@ async def update(
     To repack, the objects are fetched anew: the server sends only what is reachable, and finds the deltas.
     """
     objects = Objects(mirror, db)
-    old, new = refs.everything(db), listed.refs
+    old, new = refs.remote(db), listed.refs
     moved = {ref: id for ref, id in new.items() if old.get(ref) != id} | dict.fromkeys(
         old.keys() - new.keys(), ""
     )
     old_notes = old.get(layout.NOTES, "")
     if repack and not moved:
         db.execute("DELETE FROM objects")
+        # Local drafts have to be written again.
+        db.execute("DELETE FROM facts WHERE name = 'drafts'")
         journal.forget_old(db)
         old = {}
     # The branches first: those that moved, and those that drafts start from.

@@ -8,7 +8,13 @@ from dataclasses import dataclass, field
 
 from google.protobuf import json_format
 
-from lanai.engine.v1.repository_pb2 import Credentials, GitRepository, Repository, RepositoryStatus
+from lanai.engine.v1.repository_pb2 import (
+    DRAFT_STORAGE_LOCAL,
+    Credentials,
+    GitRepository,
+    Repository,
+    RepositoryStatus,
+)
 from lanai_core import names
 from lanai_core.errors import LanaiError, Reason
 from lanai_git.format import layout
@@ -59,6 +65,10 @@ class Registration:
     @property
     def git(self) -> GitRepository:
         return self.repository.spec.git
+
+    @property
+    def keeps_drafts(self) -> bool:
+        return self.repository.spec.drafts == DRAFT_STORAGE_LOCAL
 
     def path(self, package: str) -> str:
         return layout.join(self.directory, package)

@@ -8,30 +8,36 @@ import copy
 import hashlib
 import logging
 import os.path
-from collections.abc import AsyncIterator, Awaitable, Callable
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import TypeVar
 
 from lanai_core import remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_git import fetching
 from lanai_git.background import Tasks
-from lanai_git.format import times
+from lanai_git.format import layout, times
 from lanai_git.index import view as views
 from lanai_git.index.indexing import Indexing
 from lanai_git.index.view import View
 from lanai_git.publisher import Publisher
 from lanai_git.registration import Key, Registration
+from lanai_git.storage import refs
+from lanai_git.storage.drafts import Drafts
 from lanai_git.storage.mirror import DamagedError, Mirror
 from lanai_git.storage.objects import Objects
 from lanai_git.wire.protocol import Advertisement
 from lanai_git.wire.transport import CutOffError
+from lanai_git.write import local
 
 T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
 
-def mirror_name(url: str) -> str:
+def mirror_name(registration: Registration) -> str:
+    """It also names the file of local drafts, so it must never change."""
+    url = registration.git.repo
     remote = remotes.parse(url)
     if remote.scheme == "file":
         # On a disk, `a` and `a.git` are two repositories.
@@ -41,6 +47,9 @@ def mirror_name(url: str) -> str:
         key = (
             f"{remote.key} {url.rpartition('@')[0].removeprefix('ssh://') if remote.scheme == 'ssh' else ''}"
         )
+    if registration.keeps_drafts:
+        # No other registration may see them.
+        key = "\0".join((key, registration.namespace, registration.branch, registration.directory))
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
@@ -55,12 +64,14 @@ class Remote:
     def __init__(
         self,
         mirror: Mirror,
+        drafts: Drafts | None,
         host: asyncio.Semaphore,
         publisher: Publisher,
         tasks: Tasks,
         sync_soon: Callable[[Registration], None],
     ) -> None:
         self.mirror = mirror
+        self.drafts = drafts
         self.publisher = publisher
         self.tasks = tasks
         self.sync_soon = sync_soon
@@ -69,9 +80,25 @@ class Remote:
         self._host = host
         # A push of ours may have landed without the mirror's knowing: there was no answer, or a restart.
         self.unsure = True
+        # Git lists refs one by one, so a listing in which the notes have moved may lack the rest of that push.
+        self.may_be_torn = False
         self._grown = False
         # For each registration whose index is current, a hash of the refs as the remote listed them.
         self._current: dict[Registration, bytes] = {}
+
+    @property
+    def has_doubtful_drafts(self) -> bool:
+        """A local draft may have been published, and no lease would tell a change to it so."""
+        return self.unsure and self.drafts is not None
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction of the mirror, and one of the local drafts."""
+        with (
+            self.mirror.writing() as db,
+            self.drafts.transaction() if self.drafts else contextlib.nullcontext(),
+        ):
+            yield db
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -192,17 +219,21 @@ class Remote:
         listed = await registration.link.list_refs()
         digest = hashlib.sha256(listed.raw).digest()
         if self._current.get(registration) == digest and not (tidy and self._grown):
+            self.may_be_torn = False
             return
         check_branch(registration, listed)
-        with self.mirror.writing() as db:
+        with self.writing() as db:
             if tidy:
                 views.drop_all_but(db, list(self.registrations.values()))
+            are_notes_new = refs.get(db, layout.NOTES) != listed.refs.get(layout.NOTES, "")
             repack = tidy and fetching.is_bloated(db)
             self._grown &= not tidy
             indexing = await fetching.update(self.mirror, db, registration.link, listed, repack)
-            await indexing.view(registration)
+            view = await indexing.view(registration)
+            if self.drafts:
+                await local.reconcile(indexing, self.drafts, view)
             await self.commit(indexing)
-        self._current[registration] = digest
+        self._current[registration], self.may_be_torn = digest, are_notes_new
 
     async def _publish(self) -> None:
         for registration in list(self.registrations.values()):

@@ -22,6 +22,7 @@ from lanai_git.publisher import Publisher, Snapshot
 from lanai_git.registration import Key, Registration, key_of
 from lanai_git.remote import Remote, check_branch, mirror_name
 from lanai_git.schedule import Schedule, seconds_until
+from lanai_git.storage.drafts import Drafts
 from lanai_git.storage.mirror import Mirror, Shelf
 from lanai_git.wire.dialer import Dialer
 from lanai_git.write.first_commit import create_branch
@@ -39,8 +40,15 @@ _log = logging.getLogger(__name__)
 
 class Repositories:
     def __init__(
-        self, store: Store, registry: Registry, directory: Path, sync_seconds: float, shard: tuple[int, int]
+        self,
+        store: Store,
+        registry: Registry,
+        directory: Path,
+        sync_seconds: float,
+        shard: tuple[int, int],
+        drafts: Path | None,
     ) -> None:
+        self._drafts = drafts if shard[1] == 1 else None
         self._registry = registry
         self._shard = shard
         self._listed: dict[Key, Registration] = {}
@@ -203,15 +211,25 @@ class Repositories:
             await asyncio.wait(fetches, timeout=_PATIENCE_SECONDS)
 
     def _registration(self, repository: Repository, credentials: Credentials) -> Registration:
+        if repository.spec.drafts and not self._drafts:
+            message = "local drafts need one Git adapter with a lasting disk, as `lanai serve` has"
+            hint = "Keep the drafts on the remote."
+            raise LanaiError(
+                Reason.INVALID_REQUEST, message, repository.metadata.name, "spec.drafts", hint=hint
+            )
         return Registration(repository, credentials, self.dialer.link(repository.spec.git.repo, credentials))
 
     def _attach(self, registration: Registration) -> Remote:
-        name = mirror_name(registration.git.repo)
+        name = mirror_name(registration)
         if name not in self._writers:
             origin = remotes.parse(registration.git.repo).origin
             host = self._hosts.setdefault(origin, asyncio.Semaphore(_TURNS_PER_HOST))
+            drafts = (
+                Drafts(self._drafts / f"{name}.db") if self._drafts and registration.keeps_drafts else None
+            )
+            mirror = Mirror(self.shelf, name, drafts.close if drafts else None)
             self._writers[name] = Writer(
-                Remote(Mirror(self.shelf, name), host, self.publisher, self.tasks, self.schedule.soon)
+                Remote(mirror, drafts, host, self.publisher, self.tasks, self.schedule.soon)
             )
         remote = self._remotes[registration] = self._writers[name].remote
         remote.registrations[registration.key] = registration
@@ -253,7 +271,7 @@ class Repositories:
 
 def _check_same(current: Registration, repository: Repository, whole_spec: bool) -> None:
     old, new = current.repository.spec, repository.spec
-    places = [(spec.git.repo, spec.git.branch, spec.git.directory) for spec in (old, new)]
+    places = [(spec.git.repo, spec.git.branch, spec.git.directory, spec.drafts) for spec in (old, new)]
     if old != new if whole_spec else places[0] != places[1]:
         raise _exists(current.name)
 

@@ -34,7 +34,10 @@ from lanai_registry import Registry
 
 
 class GitService(GitAdapter):
-    """Call `start` before anything else. `directory` holds the mirrors, and may be lost at any time."""
+    """Call `start` before anything else. `directory` holds the mirrors, and may be lost at any time.
+
+    `drafts` holds local drafts, and must last. Without it they are refused.
+    """
 
     def __init__(
         self,
@@ -44,8 +47,9 @@ class GitService(GitAdapter):
         sync_seconds: float,
         shard: int = 0,
         shards: int = 1,
+        drafts: Path | None = None,
     ) -> None:
-        self._repositories = Repositories(store, registry, directory, sync_seconds, (shard, shards))
+        self._repositories = Repositories(store, registry, directory, sync_seconds, (shard, shards), drafts)
         self._upstreams = Upstreams(self._repositories.shelf, self._repositories.dialer)
         self._finish = self._repositories.tasks.finish
 

@@ -142,7 +142,9 @@ class Wiring:
         # The data directory may be one that others can read, and the mirrors hold private repositories.
         (mirrors := settings.data_dir / "git").mkdir(mode=0o700, exist_ok=True)
         shard = (settings.shards.index, settings.shards.count) if self.network else (0, 1)
-        git = GitService(self._store, self._registry, mirrors, settings.sync_seconds, *shard)
+        # A pod's disk does not outlast it.
+        drafts = None if self.network else settings.data_dir / "drafts"
+        git = GitService(self._store, self._registry, mirrors, settings.sync_seconds, *shard, drafts)
         # Any read shows whether the store answers, so that a wrong redis_url fails now.
         probe = partial(self._store.get_blob, "probe")
         self._stack.push_async_callback(git.stop)

@@ -9,12 +9,12 @@ from cronsim import CronSim, CronSimError
 from dulwich.refs import Ref, check_ref_format
 
 from lanai.engine.v1.meta_pb2 import ObjectMeta
-from lanai.engine.v1.repository_pb2 import Repository
+from lanai.engine.v1.repository_pb2 import DraftStorage, Repository
 from lanai_core import fields, names, paths, remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_validation import forms
 
-_FIXED = ("spec.git.repo", "spec.git.branch", "spec.git.directory")
+_FIXED = ("spec.git.repo", "spec.git.branch", "spec.git.directory", "spec.drafts")
 _RESERVED = ("drafts", "proposed", "deletionProposed")
 
 
@@ -46,6 +46,8 @@ def form(repository: Repository) -> forms.Violations:
     if git.directory and (paths.path_fault(git.directory) or not _fits_in_ref(git.directory)):
         message = f"the directory {git.directory!r} must lie in the repository, and fit in a Git ref"
         yield LanaiError(Reason.INVALID_PATH, message, field="spec.git.directory")
+    if (drafts := repository.spec.drafts) not in DraftStorage.values():
+        yield LanaiError(Reason.INVALID_REQUEST, f"{drafts} is not a place for drafts", field="spec.drafts")
     if schedule := repository.spec.sync_schedule:
         try:
             CronSim(schedule, datetime.now(UTC))

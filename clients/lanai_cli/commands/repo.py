@@ -95,6 +95,11 @@ _settings_options: session.Decorator[Any] = session.options(
 @click.option("--branch", default="main", show_default=True, help="Where approved revisions land.")
 @click.option("--directory", help="The directory that holds the packages. [default: /]")
 @click.option("--create-branch", is_flag=True, help="Create the branch if it is missing.")
+@click.option(
+    "--drafts",
+    type=click.Choice(["remote", "local"]),
+    help="`local` keeps revisions only on the server's disk until they are approved. [default: remote]",
+)
 @_settings_options
 @session.pairs_option("--label", "labels", "A label of the repository.")
 @_credential_options
@@ -197,7 +202,7 @@ def _sync(client: Client, names: list[str]) -> int:
 @click.argument("name", type=session.REPOSITORY, metavar="REPOSITORY")
 @click.option("--keep-auth-secret", is_flag=True, hidden=True, expose_value=False)
 def unregister(client: Client, name: str) -> None:
-    """Forget a repository and its credentials. Its remote is not touched."""
+    """Forget a repository and its credentials. Its remote is not touched, and local drafts are kept."""
     client.unregister_repository(name)
     if client.options["dry_run"]:
         session.done(client, f"{name} unregistered")

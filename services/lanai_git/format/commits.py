@@ -98,6 +98,10 @@ class Commit:
     def author_time(self) -> int:
         return int(found[2]) * times.SECOND if (found := _AUTHOR.search(self._header)) else 0
 
+    def replanted(self, tree: str, parents: Iterable[str]) -> bytes:
+        """The same commit, with other files and parents."""
+        return _ancestry(tree, parents).encode() + self.raw[self.raw.index(b"\nauthor ") :]
+
     def annotation(self, path: str) -> Annotation | None:
         return next((annotation for annotation in self.annotations if annotation.path == path), None)
 
@@ -128,8 +132,12 @@ def quoted(values: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 def encode(tree: str, parents: Iterable[str], author: Identity, time: int, message: str) -> bytes:
-    lines = [f"tree {tree}", *(f"parent {id}" for id in parents if id)]
+    lines = [_ancestry(tree, parents)]
     for role, identity in (("author", author), ("committer", COMMITTER)):
         name, email = (_NOT_IN_IDENTITY.sub("", part).strip() for part in identity)
         lines.append(f"{role} {name or COMMITTER.name} <{email}> {time // times.SECOND} +0000")
     return "\n".join([*lines, "", message]).encode()
+
+
+def _ancestry(tree: str, parents: Iterable[str]) -> str:
+    return "\n".join([f"tree {tree}", *(f"parent {id}" for id in parents if id)])

@@ -24,7 +24,7 @@ Document = dict[str, Any]
 
 
 class Notes:
-    """The notes at the mirror's ref, under the edits that are not in a commit yet."""
+    """The notes at the mirror's ref, under the edits that are not in a commit yet and local drafts' notes."""
 
     def __init__(self, objects: Objects) -> None:
         self.tip = refs.get(objects.db, layout.NOTES)
@@ -34,6 +34,10 @@ class Notes:
         self._directories: dict[str, str] = {}
 
     def read(self, file: str) -> Document:
+        if local := self._objects.db.execute(
+            "SELECT note FROM local_notes WHERE file = ?", (file,)
+        ).fetchone():
+            return _parsed(local[0].encode())
         if file in self.edits:
             return self.edits[file] or {}
         directory, _, name = file.rpartition("/")
@@ -138,5 +142,9 @@ def _directory(path: str) -> str:
 
 
 def _document(objects: Objects, entry: Entry | None) -> Document:
-    found = loose_json.load(objects.get(entry.id)) if entry and entry.mode == REGULAR else None
+    return _parsed(objects.get(entry.id)) if entry and entry.mode == REGULAR else {}
+
+
+def _parsed(data: bytes) -> Document:
+    found = data and loose_json.load(data)
     return found if isinstance(found, dict) else {}

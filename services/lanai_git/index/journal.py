@@ -73,10 +73,14 @@ async def follow_notes(objects: Objects, old_tip: str, new_tip: str) -> None:
         found += reversed(moves.listed(commit, moves.MOVE))
         commit = commits.parent(objects, commit)
     if commit is None:
-        objects.db.execute("DELETE FROM moves")
+        objects.db.execute("DELETE FROM moves WHERE NOT local")
     for move in reversed(found):
         await breathe()
-        objects.db.execute("INSERT INTO moves VALUES (?, ?, ?)", (move.path, move.workspace, move.dump()))
+        add_move(objects.db, move)
+
+
+def add_move(db: sqlite3.Connection, move: Move, local: bool = False) -> None:
+    db.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", (move.path, move.workspace, move.dump(), local))
 
 
 def moves_of(db: sqlite3.Connection, path: str, workspace: str) -> list[Move]:

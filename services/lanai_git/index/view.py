@@ -73,11 +73,13 @@ class View:
 
     def has_overlap(self, package: str) -> bool:
         """A package has this path, or lies above or below it."""
-        below = "SELECT 1 FROM packages WHERE view = ? AND package > ? AND package < ? LIMIT 1"
-        return bool(self.one(below, f"{package}/", f"{package}0")) or any(
-            self.one("SELECT 1 FROM packages WHERE view = ? AND package = ?", path)
-            for path in (package, *names.ancestors(package))
-        )
+        return self._has_package(package) or self.overlapping(package) is not None
+
+    def overlapping(self, package: str) -> str | None:
+        """A package that lies above or below a path."""
+        query = "SELECT package FROM packages WHERE view = ? AND package > ? AND package < ? LIMIT 1"
+        above = filter(self._has_package, names.ancestors(package))
+        return self.one(query, f"{package}/", f"{package}0") or next(above, None)
 
     def dependents(self, upstream: str) -> list[str]:
         query = "SELECT name FROM revisions WHERE view = ? AND upstream = ? AND shown"
@@ -102,6 +104,9 @@ class View:
         packages = [data for (data,) in self.all("SELECT data FROM packages WHERE view = ?")]
         rows = self.all("SELECT data, shown FROM revisions WHERE view = ? AND shown ORDER BY name")
         return packages, [_labelled(*row) for row in rows]
+
+    def _has_package(self, path: str) -> bool:
+        return bool(self.one("SELECT 1 FROM packages WHERE view = ? AND package = ?", path))
 
 
 def find(objects: Objects, registration: Registration) -> View | None:

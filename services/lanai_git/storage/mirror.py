@@ -10,7 +10,7 @@ import contextlib
 import itertools
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -18,7 +18,7 @@ from cachetools import LRUCache
 from lanai_core.errors import LanaiError, Reason
 
 # Raise it when the schema, or what the index derives, changes: older mirrors are then fetched anew.
-_VERSION = 1
+_VERSION = 2
 _IDLE_MIRRORS = 32
 _OBJECT_CACHE_BYTES = 16 * 1024 * 1024
 
@@ -26,11 +26,12 @@ _SCHEMA = f"""
 BEGIN;
 -- As in a pack: compressed, and a delta if there is a base.
 CREATE TABLE objects (id BLOB UNIQUE, kind INT, size INT, depth INT, base BLOB, data BLOB);
--- `own`: this installation made the commit.
-CREATE TABLE refs (name TEXT PRIMARY KEY, id TEXT, own INT) WITHOUT ROWID;
+-- `own`: this installation made the commit. `local`: of a local draft, and not on the remote.
+CREATE TABLE refs (name TEXT PRIMARY KEY, id TEXT, own INT, local INT) WITHOUT ROWID;
+CREATE TABLE local_notes (file TEXT PRIMARY KEY, path TEXT, workspace TEXT, note TEXT) WITHOUT ROWID;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE requests (subject TEXT, id TEXT, time INT, record TEXT, PRIMARY KEY (subject, id)) WITHOUT ROWID;
-CREATE TABLE moves (path TEXT, workspace TEXT, record TEXT);
+CREATE TABLE moves (path TEXT, workspace TEXT, record TEXT, local INT);
 CREATE INDEX moves_by_revision ON moves (path, workspace);
 
 -- The rest is per registration, which is a `view` of the remote.
@@ -69,7 +70,8 @@ class Shelf:
 
 
 class Mirror:
-    def __init__(self, shelf: Shelf, name: str) -> None:
+    def __init__(self, shelf: Shelf, name: str, on_close: Callable[[], None] | None = None) -> None:
+        self._on_close = on_close
         self.shelf = shelf
         self.name = name
         self.path = shelf.directory / f"{name}.db"
@@ -93,6 +95,8 @@ class Mirror:
 
     def close(self) -> None:
         self.shelf.idle.pop(self, None)
+        if self._on_close:
+            self._on_close()
         while self._connections:
             self._connections.popitem()[1].close()
 
@@ -110,8 +114,7 @@ class Mirror:
         try:
             yield self._connections.get(role) or self._connect(role)
         except (sqlite3.DatabaseError, zlib.error) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN) or _is_write_fault(error):
+            if is_full(error):
                 raise storage_full(error) from error
             raise DamagedError(str(error)) from error
         finally:
@@ -140,5 +143,7 @@ def storage_full(error: Exception) -> LanaiError:
     return LanaiError(Reason.STORAGE_FULL, message, hint="Free some space in the data directory.")
 
 
-def _is_write_fault(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+def is_full(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0)
+    write_faults = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+    return code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN) or code in write_faults

@@ -101,6 +101,12 @@ class Objects:
             raise DamagedError(f"{id} is missing")
         return found[1]
 
+    def whole(self, id: str) -> Packed:
+        """An object that needs no base."""
+        query = "SELECT kind, size, data, size FROM objects WHERE id = ? AND NOT length(base)"
+        row = self.db.execute(query, (bytes.fromhex(id),)).fetchone()
+        return Packed(id, *row) if row else pack((self.header(id) or (0, 0))[0], self.get(id))
+
     def peel(self, id: str) -> str:
         """The commit that a ref leads to; empty if it leads to something else."""
         while (found := self.find(id)) and found[0] == TAG:

@@ -1,4 +1,4 @@
-"""The remote's refs, as the mirror last saw them. An absent ref has the empty id."""
+"""The remote's refs as the mirror last saw them, and local drafts'. An absent ref has the empty id."""
 
 from __future__ import annotations
 
@@ -23,11 +23,25 @@ def is_own(db: sqlite3.Connection, name: str) -> bool:
     return bool(db.execute("SELECT 1 FROM refs WHERE name = ? AND own", (name,)).fetchone())
 
 
-def everything(db: sqlite3.Connection) -> dict[str, str]:
-    return dict(db.execute("SELECT name, id FROM refs"))
+def is_local(db: sqlite3.Connection, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM refs WHERE name = ? AND local", (name,)).fetchone())
 
 
-def update(db: sqlite3.Connection, moved: Mapping[str, str], own: Container[str] = ()) -> None:
+def everything(db: sqlite3.Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM refs")]
+
+
+def local(db: sqlite3.Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM refs WHERE local")]
+
+
+def remote(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT name, id FROM refs WHERE NOT local"))
+
+
+def update(
+    db: sqlite3.Connection, moved: Mapping[str, str], own: Container[str] = (), local: bool = False
+) -> None:
     db.executemany("DELETE FROM refs WHERE name = ?", [(name,) for name, id in moved.items() if not id])
-    rows = [(name, id, name in own) for name, id in moved.items() if id]
-    db.executemany("REPLACE INTO refs VALUES (?, ?, ?)", rows)
+    rows = [(name, id, name in own, local) for name, id in moved.items() if id]
+    db.executemany("REPLACE INTO refs VALUES (?, ?, ?, ?)", rows)

@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from lanai_core.files import SUBMODULE
 from lanai_git.storage.deltas import shared_ends
-from lanai_git.storage.objects import TREE, Objects
+from lanai_git.storage.objects import TREE, Objects, Packed
 
 DIRECTORY = 0o40000
 
@@ -25,6 +26,12 @@ class Entry(NamedTuple):
 
 def entries(raw: bytes) -> dict[bytes, Entry]:
     return dict(map(_parse, _ENTRY.findall(raw)))
+
+
+def children(objects: Objects, parent: Packed) -> list[str]:
+    """The objects that a tree names. A submodule's commit is another repository's."""
+    found = entries(objects.get(parent.id)) if parent.kind == TREE else {}
+    return [entry.id for entry in found.values() if entry.mode != SUBMODULE]
 
 
 def find(raw: bytes, name: bytes) -> Entry | None:

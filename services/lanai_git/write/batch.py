@@ -13,9 +13,10 @@ from lanai_git.index.indexing import Indexing
 from lanai_git.pacing import crunch
 from lanai_git.registration import Registration
 from lanai_git.storage import packs, refs
+from lanai_git.storage.drafts import Drafts
 from lanai_git.storage.objects import COMMIT, Objects, Packed, pack
 from lanai_git.wire.protocol import Lease
-from lanai_git.write import edits, preconditions
+from lanai_git.write import edits, local, preconditions
 from lanai_git.write.staging import Staging
 
 
@@ -27,9 +28,12 @@ class Push(NamedTuple):
 
 
 class Batch:
-    def __init__(self, objects: Objects) -> None:
+    def __init__(self, objects: Objects, drafts: Drafts | None) -> None:
         self.indexing = Indexing(objects)
+        # Some change went to the store of local drafts.
+        self.has_kept = False
         self._objects = objects
+        self._drafts = drafts
         self._leases: dict[str, Lease] = {}
         self._records: list[tuple[str, str]] = []
         self._time = 0
@@ -59,7 +63,10 @@ class Batch:
         mark = self._objects.mark()
         try:
             for edit in change.edits:
-                await edits.stage(staging, edit)
+                if self._drafts:
+                    await local.stage(staging, self._drafts, edit)
+                else:
+                    await edits.stage(staging, edit, view.revision(edit.name))
         except BaseException:
             self._objects.unwrite(mark)
             raise
@@ -68,6 +75,9 @@ class Batch:
     async def add(self, change: Change, staging: Staging) -> Outcome:
         db, view = self._objects.db, staging.view
         deleted = {edit.name: view.revision(edit.name) for edit in change.edits if edit.delete}
+        if self._drafts:
+            await local.keep(self.indexing, self._drafts, staging)
+            self.has_kept |= bool(staging.kept)
         self._move(staging.refs, staging.own)
         self._records += staging.records
         self._time = max(self._time, staging.time)
@@ -83,7 +93,7 @@ class Batch:
             for edit in change.edits
         ]
         gone = bool(deleted) and len(deleted) == len(revisions)
-        return Outcome(revisions=revisions, changed=bool(staging.done), deleted=gone)
+        return Outcome(revisions=revisions, changed=bool(staging.done or staging.kept), deleted=gone)
 
     async def seal(self, capabilities: frozenset[str]) -> Push:
         objects, notes = self._objects, self.indexing.notes

@@ -25,8 +25,7 @@ _PREFIXES = {states.DRAFT: layout.DRAFTS, states.PROPOSED: layout.PROPOSED}
 _KEEPS_A_DIRECTORY = (".gitkeep", ".keep")
 
 
-async def stage(staging: Staging, edit: Edit) -> None:
-    current = staging.view.revision(edit.name)
+async def stage(staging: Staging, edit: Edit, current: PackageRevision | None) -> None:
     if edit.HasField("task") and current is None:
         await _Editor(staging, edit, edit.package_name, edit.workspace_name).create()
         return

@@ -32,6 +32,9 @@ class Staging:
         # The trailers for a notes commit. With any, the notes ref moves.
         self.records: list[tuple[str, str]] = []
         self.done: list[Move] = []
+        # The effects of its edits to local drafts, and the paths and workspaces of those that it publishes.
+        self.kept: list[Staging] = []
+        self.released: list[tuple[str, str]] = []
 
     def ref(self, name: str) -> str:
         return self.refs[name] if name in self.refs else refs.get(self.objects.db, name)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lanai.git.v1.change_pb2 import Change, Outcome
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
-from lanai_git.format import times
+from lanai_git.format import layout, times
 from lanai_git.registration import Registration
 from lanai_git.remote import Remote
 from lanai_git.storage import refs
@@ -21,6 +21,7 @@ from lanai_git.storage.mirror import DamagedError
 from lanai_git.storage.objects import Objects
 from lanai_git.wire.protocol import Report
 from lanai_git.wire.transport import CutOffError
+from lanai_git.write import local
 from lanai_git.write.batch import Batch, Push
 
 _BATCH_CHANGES = 500
@@ -39,6 +40,8 @@ class _Item:
     answer: asyncio.Future[Result]
     # Pushes that got no answer: their witnesses, and what the change came to if one of them landed.
     doubts: list[tuple[list[str], Result]] = field(default_factory=list)
+    # As it was last built, it has a part in the push.
+    pushes: bool = False
     arrived: float = field(default_factory=time.monotonic)
 
 
@@ -47,6 +50,10 @@ class _Refusal(NamedTuple):
     # If a fetch finds any of these refs elsewhere, that was the cause, and the changes are built again.
     expected: dict[str, str]
     in_part: bool = False
+
+
+class _LookAgainError(Exception):
+    """A lease on the notes vouches for other refs only if those were listed after the notes had moved."""
 
 
 class Writer:
@@ -121,6 +128,8 @@ class Writer:
                     return None
                 # Two installations that retry in step would keep beating each other.
                 await asyncio.sleep(random.uniform(0, min(attempt, 10) * 0.005))
+            except _LookAgainError:
+                refusal = None
             except (LanaiError, DamagedError) as error:
                 refusal = None
                 failure = self.remote.discard(life, error) if isinstance(error, DamagedError) else error
@@ -139,7 +148,12 @@ class Writer:
                     Reason.REPOSITORY_NOT_FOUND, f"repository {registration.name!r} was unregistered"
                 )
                 _fail([item for item in items if item.registration is registration], gone)
-            elif always or registration.error or registration.summary is None:
+            elif (
+                always
+                or registration.error
+                or registration.summary is None
+                or self.remote.has_doubtful_drafts
+            ):
                 await self.remote.sync_locked(registration)
                 always = False
         if doubtful := [item for item in items if item.doubts]:
@@ -153,23 +167,36 @@ class Writer:
 
     async def _attempt(self, items: list[_Item]) -> _Refusal | None:
         remote, link = self.remote, items[0].registration.link
-        with remote.mirror.writing() as db:
-            tips = {}
+        with remote.writing() as db:
+            objects, tips = Objects(remote.mirror, db), {}
+            if remote.drafts and not local.is_shown(objects, remote.drafts):
+                remote.forget(items[0].registration)
+                raise CutOffError("the mirror lacks some of the local drafts")
             for registration in {item.registration for item in items}:
                 tips[registration.branch_ref] = refs.get(db, registration.branch_ref)
                 if not tips[registration.branch_ref]:
                     remote.forget(registration)
                     raise CutOffError(f"the branch {registration.branch!r} is gone")
-            batch = Batch(Objects(remote.mirror, db))
+            batch = Batch(objects, remote.drafts)
             results = {item: await _build(batch, item) for item in items}
+            if remote.may_be_torn and layout.NOTES in batch.expected:
+                raise _LookAgainError
             capabilities = frozenset() if batch.is_empty else await link.check_writable()
-            if not batch.is_empty and items[0].change.validate_only:
-                if refusal := await self._rehearse(items[0], batch.expected):
+            if items[0].change.validate_only:
+                if not batch.is_empty and (refusal := await self._rehearse(items[0], batch.expected)):
                     return refusal
-            elif not batch.is_empty:
-                push = await batch.seal(capabilities)
-                if refusal := await self._push(push, tips, results):
+            elif not batch.is_empty or batch.has_kept:
+                # A push that lands unanswered does not take the batch's local changes with it.
+                sent = {item: result for item, result in results.items() if item.pushes or not remote.drafts}
+                if not batch.is_empty and (
+                    refusal := await self._push(await batch.seal(capabilities), tips, sent)
+                ):
                     return refusal
+                if remote.drafts:
+                    await local.commit(objects, remote.drafts)
+                    # Should the mirror fail now, they are saved all the same.
+                    for item in results.keys() - sent.keys():
+                        item.doubts.append(([], results[item]))
                 await remote.commit(batch.indexing)
         await self._answer(results)
         return None
@@ -246,11 +273,15 @@ class Writer:
 
 
 async def _build(batch: Batch, item: _Item) -> Result:
+    item.pushes = False
     try:
         staged = await batch.stage(item.registration, item.change)
     except LanaiError as error:
         return error
-    return staged if isinstance(staged, Outcome) else await batch.add(item.change, staged)
+    if isinstance(staged, Outcome):
+        return staged
+    item.pushes = bool(staged.done)
+    return await batch.add(item.change, staged)
 
 
 def _moved(expected: dict[str, str], listed: dict[str, str]) -> str:

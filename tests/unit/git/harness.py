@@ -121,7 +121,12 @@ class Adapter:
         self.directory = directory
         self.store = store or MemoryStore()
         self.git = GitService(
-            self.store, DirectoryRegistry(directory), directory / "git", sync_seconds, **sharding
+            self.store,
+            DirectoryRegistry(directory),
+            directory / "git",
+            sync_seconds,
+            drafts=directory / "drafts",
+            **sharding,
         )
         self.cache = Cache(self.store, self.git)
 
