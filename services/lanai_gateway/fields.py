@@ -40,7 +40,7 @@ def known_fields_only() -> lua.Lua:
         # A webhook's body is the Git host's.
         if method.GetOptions().Extensions[annotations_pb2.http].body in ("", "*")
     }
-    tables = {"REQUESTS": requests, "TYPES": types, "NAMESPACE": NAMESPACE}
+    tables: dict[str, Any] = {"REQUESTS": requests, "TYPES": types, "NAMESPACE": NAMESPACE}
     head = "".join(f"local {name} = {_lua(value)}\n" for name, value in tables.items())
     script = head + Path(__file__).with_suffix(".lua").read_text()
     return lua.Lua(default_source_code=core.DataSource(inline_string=script))
