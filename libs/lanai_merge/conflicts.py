@@ -54,7 +54,7 @@ def show(place: Place, value: Value) -> str | None:
     return text if len(data) <= _SHOWN_BYTES else f"(text, {len(data)} bytes, {len(data.splitlines())} lines)"
 
 
-def keep(files: Files, conflicts: Iterable[Conflict], local: bool) -> Files:
+def keep(files: Files, conflicts: Iterable[Conflict], local: bool, original: Files | None = None) -> Files:
     """Writes one side of each conflict into the files."""
     editor = Editor(files)
     for conflict in conflicts:
@@ -68,7 +68,7 @@ def keep(files: Files, conflicts: Iterable[Conflict], local: bool) -> Files:
                 message = f"conflict {conflict.id} ({conflict}) lies in something that has been changed since"
                 hint = "Put it back, or resolve this conflict to `current`."
                 raise LanaiError(Reason.MERGE_FAILED, message, hint=hint) from None
-    return editor.files()
+    return editor.files(original)
 
 
 def overridden(before: Files, after: Files, conflicts: Iterable[Conflict]) -> list[Conflict]:

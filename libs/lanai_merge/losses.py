@@ -28,6 +28,7 @@ from lanai_merge.trees import (
     Row,
     Tree,
     batches,
+    comments,
     content,
     differing,
     is_edited,
@@ -82,6 +83,7 @@ class _Finder:
     def __init__(self, merged: Merged, rendered: Files) -> None:
         self._merged = merged
         self._positions: dict[Node, int] = {}
+        self._comments: dict[tuple[str, ...], set[bytes]] = {}
         self._files = [outside(side, merged.disputed) for side in (*merged.sides, rendered)]
         self._trees = [Tree(files) for files in self._files]
         self._schemas = Schemas(itertools.chain(*(tree.schema_sources() for tree in self._trees[2:0:-1])))
@@ -147,9 +149,10 @@ class _Finder:
             return
         place, own_place = Place(*(key or row.local or row.upstream or own_key)), Place(*own_key)
         stands = False
+        walk = _Walk(place.path, self._merged.exact, self._lost_comments(row, place.path))
         if local and result and (upstream or not original or place.path == KPTFILE):
             schema = kptfile.SCHEMA if is_kptfile(place.path) else self._schemas.of(upstream or local)
-            lost = list(_Walk(place.path, self._merged.exact).fields((), values, schema))
+            lost = list(walk.fields((), values, schema))
         elif local:
             stands = result is not None
             lost = [_Lost((), values)] if not original or is_edited(original, local) else []
@@ -160,10 +163,13 @@ class _Finder:
             here, own = place._replace(steps=steps), own_place._replace(steps=steps)
             # Where upstream changed nothing, its side is what its pipeline made.
             theirs = found.result if equal(found.original, found.upstream) else found.upstream
+            shown = show(here, found.local)
+            if notes := [f"# {text}" for text in walk.dropped(found.local)]:
+                shown, certain = "\n".join([*notes, shown or ""]), True
             conflict = Conflict(
                 place=here,
                 resource=_ref(result or local or upstream),
-                shown=(show(here, found.original), show(here, found.local), show(here, theirs)),
+                shown=(show(here, found.original), shown, show(here, theirs)),
                 local=None if stands else store(here, found.local),
                 upstream=store(here, theirs),
                 local_stands=stands,
@@ -171,6 +177,18 @@ class _Finder:
             )
             probe = Probe(own, store(own, found.original or found.result), self._is_input(own, local))
             yield Loss(conflict, None if certain else probe, held_back=bool(found.result and not theirs))
+
+    def _lost_comments(self, row: Row, path: str) -> set[bytes]:
+        """Those that were written locally in a resource's file, and are not in the result."""
+        paths = *(key.path if key else "" for key in row), path
+        if paths not in self._comments:
+            original, _, local, result = (
+                comments(files[name].data) if name in files else set()
+                for files, name in zip(self._files, paths, strict=True)
+            )
+            # A setter's mark may be a function's work, and means nothing without its field.
+            self._comments[paths] = {text for text in local - original - result if b"kpt-set:" not in text}
+        return self._comments[paths]
 
     def _position(self, row: Row, values: _Values) -> int:
         node = values.local or values.upstream
@@ -221,10 +239,21 @@ def _ref(resource: Value) -> Ref:
 class _Walk(NamedTuple):
     path: str
     exact: bool
+    lost_comments: set[bytes]
+
+    def dropped(self, node: Node | None) -> list[str]:
+        """The lost comments at or below a local node."""
+        if node is None or not self.lost_comments or node.is_alias:
+            return []
+        lines = (line.strip() for line in f"{node.head_comment}\n{node.comment}".split("\n"))
+        children = node.values() if isinstance(node, Map) else node if isinstance(node, Seq) else ()
+        below = [text for inner in children for text in self.dropped(inner)]
+        return [line for line in lines if line.encode() in self.lost_comments] + below
 
     def fields(self, steps: tuple[Step, ...], values: _Values, schema: Schema) -> Iterator[_Lost]:
         original, upstream, local, result = values
-        if self._same(local, result) or self._same(original, local):
+        dropped = self.dropped(local)
+        if self._same(local, result) or (self._same(original, local) and not dropped):
             return
         schema = schema_at(schema, *values)
         # What one side deleted is disputed whole: a part of it may be of no use alone.
@@ -239,7 +268,7 @@ class _Walk(NamedTuple):
                 )
         elif both_have and isinstance(local, Seq) and isinstance(result, Seq):
             yield from self._items(steps, values, schema)
-        elif not (
+        elif dropped or not (
             is_absent(result) and original and local and _only_deletes(original.plain(), local.plain())
         ):
             yield _Lost(steps, values)

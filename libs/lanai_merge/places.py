@@ -12,7 +12,7 @@ from lanai_kpt.package import Package
 from lanai_merge import kptfile
 from lanai_merge.identity import Identity, is_kptfile
 from lanai_merge.schema import ItemKey, Schema
-from lanai_merge.trees import Key, Tree, under
+from lanai_merge.trees import Key, Tree, leftover, under
 from lanai_yaml import Map, Node, Seq, YamlFile, dump, parse
 
 # A key of a map, a position in a plain list, or an item of a keyed list.
@@ -102,7 +102,8 @@ class Editor:
         elif node:
             self._returned[path].append((position, node))
 
-    def files(self) -> Files:
+    def files(self, original: Files | None = None) -> Files:
+        """A file goes with its last resource, unless it has comments that `original` lacks."""
         for path in self._edited - self._whole:
             file = self._tree.yaml(path) or YamlFile()
             file.name = path
@@ -114,6 +115,9 @@ class Editor:
                 self._files[path] = File(file.dump(), self._files.get(path, File(b"", REGULAR)).mode)
             elif file.documents:
                 del self._files[path]
+                file.documents.clear()
+                if original and (rest := leftover(file, original.get(path))):
+                    self._files[path] = rest
         return self._files
 
     def _files_at(self, path: str) -> Files:

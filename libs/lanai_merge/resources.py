@@ -15,7 +15,7 @@ from lanai_merge.fields import Merger
 from lanai_merge.identity import is_kptfile
 from lanai_merge.order import merge_order
 from lanai_merge.schema import Schemas
-from lanai_merge.trees import Key, Row, Sides, Tree, batches, content, differing, is_edited, pair
+from lanai_merge.trees import Key, Row, Sides, Tree, batches, content, differing, is_edited, leftover, pair
 from lanai_yaml import Node, YamlFile
 
 _COMMENTED_LINE = re.compile(rb"^[^#\n]*#.*", re.MULTILINE)
@@ -129,10 +129,10 @@ class _FileMerge:
             # Nothing of it is local's, so it takes upstream's layout as well.
             return upstream
         file = self._trees[2].yaml(path) or YamlFile(path)
-        if not merged:
-            return None if file.documents else local
+        if not (merged or file.documents):
+            return local
         file.documents[:] = merged
-        return File(file.dump())
+        return File(file.dump()) if merged else leftover(file, self._sides.original.get(path))
 
 
 def _orders(nodes: dict[Key, Node], numbers: dict[Key | None, int]) -> dict[str, list[int]]:

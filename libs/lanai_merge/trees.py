@@ -203,6 +203,12 @@ def comments(data: bytes) -> set[bytes]:
     }
 
 
+def leftover(emptied: YamlFile, original: File | None) -> File | None:
+    """A file that has lost its resources stays only for comments that were written locally."""
+    data = emptied.dump()
+    return File(data) if comments(data) - comments(original.data if original else b"") else None
+
+
 def is_edited(original: Node, local: Node) -> bool:
     """Whether local has another value, or a comment of its own."""
     return not original.equals(local) or not comments(dump(local)) <= comments(dump(original))

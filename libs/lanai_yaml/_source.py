@@ -212,7 +212,7 @@ class Source:
             lines[name] = line
 
     def key(self, raw: Raw) -> str:
-        """Keys are strings. A flow collection used as a key, as in a template's `{{ x }}`, goes by its text."""
+        """Keys are strings. A flow collection, as in a template's `{{ x }}`, goes by its text."""
         raw = anchored(raw)
         if type(raw) is ScalarNode:
             return str(raw.value)

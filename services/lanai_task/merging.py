@@ -82,7 +82,9 @@ class Merging:
         found = await bench.run([*merged.sides, files], losses.find, merged, files)
         edits, stale = await self._sort(found, merged.sides.local)
         if stale:
-            files = await bench.run([*merged.sides], conflicts.keep, files, stale, False)
+            files = await bench.run(
+                [*merged.sides], conflicts.keep, files, stale, False, merged.sides.original
+            )
             rendered = await bench.render(files)
             files = files if rendered.failure else rendered.files
         still_open = conflicts.numbered(edits, earlier)

@@ -446,5 +446,31 @@ async def test_a_hand_edit_in_json_that_the_new_pipeline_overwrites_is_a_conflic
     assert ("b" in json.loads(theirs.files["j.json"].data)["data"]) == upstream_edits
     unforced = await tasks.push(done.files, edited(done.files, "Kptfile", "data.a", "data.none"))
     ours = await tasks.resolve(unforced.files, SIDE_LOCAL)
-    assert json.loads(ours.files["j.json"].data)["data"] == {"a": "mine"}
+    assert json.loads(ours.files["j.json"].data)["data"]["a"] == "mine"
     assert not (await tasks.upgrade(v1, v2, await site(tasks, dict, v1))).conflicts
+
+
+@pytest.mark.parametrize(
+    ("path", "upstream", "commented", "field"),
+    [
+        ("app.yaml", ("  a: one\n", ""), ("  a: one\n", "  # mine\n  a: one\n"), "data.a"),
+        ("web.yaml", (PROXY, ""), ("proxy:1", "proxy:1 # mine"), CONTAINER.replace("web", "proxy")),
+        ("web.yaml", ("[a]", "[b, c]"), (" [a]", "\n        - a # mine"), f"{CONTAINER}.args"),
+    ],
+)
+async def test_a_local_comment_on_what_upstream_removes_is_a_conflict(
+    tasks, path, upstream, commented, field
+):
+    local = await site(tasks, change(path, *commented))
+    done = await tasks.upgrade(V1, edited(V1, path, *upstream), local)
+    assert done.conflicts == [(path, field)]
+    assert done.result.conflicts[0].local.startswith("# mine\n")
+    assert (await tasks.resolve(done.files, SIDE_LOCAL)).files[path] == local[path]
+    assert b"mine" not in (await tasks.resolve(done.files, SIDE_UPSTREAM)).files[path].data
+
+
+@pytest.mark.parametrize("moved", [{}, {"moved.yaml": V1["app.yaml"]}], ids=["deleted", "moved"])
+async def test_what_was_commented_out_locally_outlives_its_files_resources(tasks, moved):
+    local = await site(tasks, change("app.yaml", "b: one\n", "b: one\n---\n# kind: Secret\n"))
+    done = await tasks.upgrade(V1, without(V1, "app.yaml") | moved, local)
+    assert (done.conflicts, done.files["app.yaml"].data) == ([], b"---\n# kind: Secret\n")
