@@ -118,7 +118,8 @@ def _narrow(query: Query) -> Query:
 
 async def _check_values(backends: Backends, blueprint: Content, targets: Sequence[pb.Target]) -> None:
     """Whether a blueprint has a place for values depends on their keys, so each set of keys is tried once."""
-    tried, faults = set(), []
+    tried = set()
+    faults: list[LanaiError] = []
     for index, target in enumerate(targets):
         keys = frozenset(target.values.setters), frozenset(target.values.context)
         if not any(keys) or keys in tried or len(faults) >= _REPORTED:

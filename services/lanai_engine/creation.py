@@ -79,7 +79,9 @@ async def _latest(cache: Cache, revision: PackageRevision) -> PackageRevision | 
     namespace, spec, task = revision.metadata.namespace, revision.spec, revision.spec.tasks[0]
     source = task.edit.source or task.upgrade.local
     package = await cache.find_package(namespace, spec.repository, spec.package_name) if source else None
-    return package and await cache.find_revision(namespace, package.status.latest_revision_name or source)
+    if package is None:
+        return None
+    return await cache.find_revision(namespace, package.status.latest_revision_name or source)
 
 
 def _requested(request: pb.CreatePackageRevisionRequest, name: str) -> PackageRevision:
