@@ -11,12 +11,15 @@ from collections.abc import Mapping, Sequence
 from cachetools import LRUCache
 from sortedcontainers import SortedDict
 
-from lanai_cache.store import BLOB_BYTES, LOG_ENTRIES, Position, Store, StoreLostError
+from lanai_cache.store import BLOB_BYTES, LOG_BYTES, LOG_ENTRIES, Position, Store, StoreLostError
 
 
 class MemoryStore(Store):
-    def __init__(self, log_entries: int = LOG_ENTRIES, blob_bytes: int = BLOB_BYTES) -> None:
+    def __init__(
+        self, log_entries: int = LOG_ENTRIES, blob_bytes: int = BLOB_BYTES, log_bytes: int = LOG_BYTES
+    ) -> None:
         self._log_entries = log_entries
+        self._log_bytes = log_bytes
         self._blobs: LRUCache[str, bytes] = LRUCache(blob_bytes, getsizeof=len)
         self._grown = asyncio.Event()
         self._empty()
@@ -27,7 +30,7 @@ class MemoryStore(Store):
         self._ready = False
         self._map: SortedDict[str, bytes] = SortedDict()
         self._log: dict[int, bytes] = {}
-        self._head = 0
+        self._head = self._logged_bytes = 0
 
     async def begin(self) -> str:
         self._epoch = self._epoch or secrets.token_hex(8)
@@ -52,7 +55,9 @@ class MemoryStore(Store):
         for entry in entries:
             self._head += 1
             self._log[self._head] = entry
-            self._log.pop(self._head - self._log_entries, None)
+            self._logged_bytes += len(entry)
+        while len(self._log) > self._log_entries or self._logged_bytes > self._log_bytes:
+            self._logged_bytes -= len(self._log.pop(self._head - len(self._log) + 1))
         if entries:
             self._wake()
 

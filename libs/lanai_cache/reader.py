@@ -13,7 +13,7 @@ from lanai.engine.v1.revision_pb2 import GitLock, Package, PackageRevision
 from lanai.git.v1.git_api import GitAdapter
 from lanai_cache import keys
 from lanai_cache.store import Position, Store, StoreLostError
-from lanai_core import files, names
+from lanai_core import files, load, names
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.locks import locked_package
 
@@ -82,6 +82,7 @@ class Cache:
         found = None if path is None else await self.find_package(namespace, repository, path.decode())
         if found is None:
             await self.get_repository(namespace, repository)
+            await self.confirm_absence(namespace, name)
             raise LanaiError(Reason.PACKAGE_NOT_FOUND, f"package {name!r} does not exist", object=name)
         return found
 
@@ -111,10 +112,19 @@ class Cache:
 
     async def get_revision(self, namespace: str, name: str) -> PackageRevision:
         if (found := await self.find_revision(namespace, name)) is None:
+            await self.confirm_absence(namespace, name)
             message = f"package revision {name!r} does not exist in namespace {namespace!r}"
             hint = "List the revisions, or sync the repository if it was changed from outside."
             raise LanaiError(Reason.REVISION_NOT_FOUND, message, object=name, hint=hint)
         return found
+
+    async def confirm_absence(self, namespace: str, name: str) -> None:
+        """Fails if a name is missing only because its repository's mirror is lost and not yet fetched."""
+        repository = await self.find_repository(namespace, names.repository_of(name))
+        if repository is not None and not repository.status.commit:
+            cause = "; ".join(condition.message for condition in repository.status.conditions)
+            message = f"cannot tell whether {name!r} exists until its repository has been fetched: {cause}"
+            raise LanaiError(Reason.REMOTE_UNREACHABLE, message, name, hint="Try again shortly.")
 
     async def revisions_of(self, namespace: str, repository: str, path: str) -> list[PackageRevision]:
         return await self._pointed_to(keys.MEMBER, namespace, repository, path)
@@ -148,10 +158,13 @@ class Cache:
         if not tree.tree_id:
             return Content()
         if (blob := await self.store.get_blob(tree.tree_id)) is not None:
+            load.admit(len(blob))
             return Content.FromString(blob)
         wanted = Content(namespace=tree.namespace, repository=tree.repository, tree_id=tree.tree_id)
         content = await self._git.ReadTree(wanted)
-        await self.store.put_blob(tree.tree_id, content.SerializeToString())
+        blob = content.SerializeToString()
+        load.admit(len(blob))
+        await self.store.put_blob(tree.tree_id, blob)
         return content
 
     async def load(self, content: Content) -> files.Files:

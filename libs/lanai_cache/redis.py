@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Mapping, Sequence
 from typing import Any
 
 from redis import asyncio as redis
+from redis.asyncio.connection import AbstractConnection
 
-from lanai_cache.store import BLOB_BYTES, LOG_ENTRIES, Position, Store, StoreLostError
+from lanai_cache.store import BLOB_BYTES, LOG_BYTES, LOG_ENTRIES, Position, Store, StoreLostError
 from lanai_core.errors import LanaiError, Reason
 
 _TIMEOUT = 10.0
@@ -21,11 +22,19 @@ local epoch, ready, head = unpack(redis.call('HMGET', state, 'epoch', 'ready', '
 if redis.call('EXISTS', order, values) < 2 then epoch, ready = false, false end
 head = tonumber(head) or 0
 """
+# Names one run of the server. It is empty where INFO is not allowed.
+_SERVER = "(string.match(tostring(redis.pcall('INFO', 'server')), 'run_id:(%x+)') or '')"
+# A restarted server or a promoted replica may have gone back in time. Either takes a new connection.
+_ON_CONNECT = f"""{_PRELUDE}
+if epoch and redis.call('HGET', state, 'server') ~= {_SERVER} then
+  redis.call('UNLINK', state, order, values, log)
+end
+"""
 _SCRIPTS = {
-    "begin": """
+    "begin": f"""
         if epoch then return epoch end
         redis.call('UNLINK', state, order, values, log)
-        redis.call('HSET', state, 'epoch', ARGV[1])
+        redis.call('HSET', state, 'epoch', ARGV[1], 'server', {_SERVER})
         redis.call('ZADD', order, 0, '')
         redis.call('HSET', values, '', '')
         return ARGV[1]""",
@@ -39,9 +48,9 @@ _SCRIPTS = {
         return redis.call('HSET', state, 'ready', 1)""",
     "commit": """
         if epoch ~= ARGV[1] then return false end
-        local puts_end = 4 + 2 * ARGV[3]
-        local deletes_end = puts_end + ARGV[4]
-        for i = 5, puts_end, 2 do
+        local puts_end = 5 + 2 * ARGV[4]
+        local deletes_end = puts_end + ARGV[5]
+        for i = 6, puts_end, 2 do
           if redis.call('HSET', values, ARGV[i], ARGV[i + 1]) == 1 then
             redis.call('ZADD', order, 0, ARGV[i])
           end
@@ -50,11 +59,17 @@ _SCRIPTS = {
           redis.call('HDEL', values, ARGV[i])
           redis.call('ZREM', order, ARGV[i])
         end
+        local length = redis.call('XLEN', log)
+        local size = length > 0 and tonumber(redis.call('HGET', state, 'logged')) or 0
         for i = deletes_end + 1, #ARGV do
-          head = head + 1
-          redis.call('XADD', log, 'MAXLEN', ARGV[2], string.format('%d-0', head), 'e', ARGV[i])
+          head, length, size = head + 1, length + 1, size + #ARGV[i]
+          redis.call('XADD', log, string.format('%d-0', head), 'e', ARGV[i])
         end
-        return redis.call('HSET', state, 'head', head)""",
+        while length > tonumber(ARGV[2]) or size > tonumber(ARGV[3]) do
+          length, size = length - 1, size - #redis.call('XRANGE', log, '-', '+', 'COUNT', 1)[1][2][2]
+          redis.call('XTRIM', log, 'MAXLEN', length)
+        end
+        return redis.call('HSET', state, 'head', head, 'logged', size)""",
     "get": """
         if not ready then return false end
         local found = {}
@@ -94,17 +109,22 @@ class RedisStore(Store):
     """`installation` keeps apart the keys of Lanai installations that share one Redis."""
 
     def __init__(
-        self, url: str, installation: str = "", log_entries: int = LOG_ENTRIES, blob_bytes: int = BLOB_BYTES
+        self,
+        url: str,
+        installation: str = "",
+        log_entries: int = LOG_ENTRIES,
+        blob_bytes: int = BLOB_BYTES,
+        log_bytes: int = LOG_BYTES,
     ) -> None:
         pool = redis.BlockingConnectionPool.from_url(
-            url, max_connections=64, timeout=None, socket_timeout=None
+            url, max_connections=64, timeout=None, socket_timeout=None, redis_connect_func=self._on_connect
         )
         self._redis = redis.Redis.from_pool(pool)
         self._keys = [f"lanai:1:{{{installation}}}:{name}" for name in _KEYS]
         self._scripts = {
             name: self._redis.register_script(_PRELUDE + body) for name, body in _SCRIPTS.items()
         }
-        self._log_entries = log_entries
+        self._log_bounds = log_entries, log_bytes
         self._blob_bytes = blob_bytes
 
     async def begin(self) -> str:
@@ -121,7 +141,7 @@ class RedisStore(Store):
         puts = [part for key, value in changes.items() if value is not None for part in (key, value)]
         deletes = [key for key, value in changes.items() if value is None]
         await self._run(
-            "commit", epoch, self._log_entries, len(puts) // 2, len(deletes), *puts, *deletes, *entries
+            "commit", epoch, *self._log_bounds, len(puts) // 2, len(deletes), *puts, *deletes, *entries
         )
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -157,6 +177,11 @@ class RedisStore(Store):
 
     async def close(self) -> None:
         await self._redis.aclose()
+
+    async def _on_connect(self, connection: AbstractConnection) -> None:
+        await connection.on_connect()
+        await connection.send_command("EVAL", _ON_CONNECT, len(self._keys), *self._keys)
+        await connection.read_response()
 
     async def _run(self, script: str, *arguments: str | bytes | int) -> Any:
         result = await self._answer(self._scripts[script](self._keys, arguments))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 LOG_ENTRIES = 100_000
+LOG_BYTES = 256 * 1024 * 1024
 BLOB_BYTES = 128 * 1024 * 1024
 
 

@@ -35,7 +35,7 @@ def redis_url():
 
 @pytest.fixture(params=["memory", "redis"])
 async def store(request):
-    bounds = {"log_entries": LOG_ENTRIES, "blob_bytes": 400}
+    bounds = {"log_entries": LOG_ENTRIES, "blob_bytes": 400, "log_bytes": 1_000_000}
     if request.param == "memory":
         store = MemoryStore(**bounds)
     else:
@@ -85,6 +85,14 @@ async def test_the_log_is_ordered_and_bounded(store, epoch):
     assert await store.read_log(Position(epoch, 2), 2, 0) == [b"3", b"4"]
     for number in 1, LOG_ENTRIES + 3:
         assert await store.read_log(Position(epoch, number), 1, 0) is None
+
+
+async def test_the_log_is_bounded_in_bytes_too(store, epoch):
+    large = [bytes([number]) * 300_000 for number in range(5)]
+    for entry in large:
+        await store.commit(epoch, {}, [entry])
+    assert await store.read_log(Position(epoch, 2), 5, 0) == large[2:]
+    assert await store.read_log(Position(epoch, 1), 5, 0) is None
 
 
 async def test_a_reader_waits_for_the_next_entry(store, epoch):
