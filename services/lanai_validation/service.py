@@ -61,8 +61,10 @@ class ValidationService(Validator):
 
         repository = await self._cache.get_repository(namespace, spec.repository)
         found = await self._find(namespace, [name, *relations.source_names(task)])
+        for missing in set(relations.source_names(task)) - found.keys():
+            await self._cache.confirm_absence(namespace, missing)
         rules = [relations.workspace(revision, found.get(name), repository.spec.git.branch)]
-        facts = [Precondition(revision_absent=name), *_still_there(spec.repository, task, found)]
+        facts = [Precondition(revision_absent=name), *_sources_unchanged(spec.repository, task, found)]
         if starts_package:
             place = namespace, spec.repository, spec.package_name
             exists = await self._cache.find_package(*place) is not None
@@ -147,11 +149,8 @@ def _unchanged(revision: PackageRevision) -> Precondition:
     return Precondition(revision_at=RevisionAt(name=meta.name, resource_version=meta.resource_version))
 
 
-def _still_there(repository: str, task: Task, found: dict[str, PackageRevision]) -> list[Precondition]:
+def _sources_unchanged(repository: str, task: Task, found: dict[str, PackageRevision]) -> list[Precondition]:
     """A source in another repository is out of the writer's sight."""
-    near = (
-        name
-        for name in relations.source_names(task)
-        if name in found and found[name].spec.repository == repository
-    )
-    return [Precondition(revision_at=RevisionAt(name=name)) for name in near]
+    sources = filter(None, map(found.get, relations.source_names(task)))
+    # By version, since a name can pass to another revision.
+    return [_unchanged(source) for source in sources if source.spec.repository == repository]
