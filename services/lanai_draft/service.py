@@ -14,6 +14,13 @@ from lanai_core.errors import LanaiError, Reason
 
 # How long to keep trying an adapter that has gone away, which is about how long a restart takes.
 _PAUSES = (0.1, 0.2, 0.5, 1.0, 1.0, 2.0)
+# With these the adapter has not seen the remote, and so cannot tell whether an earlier try landed.
+_NO_VERDICT = (
+    Reason.REMOTE_UNREACHABLE,
+    Reason.REMOTE_AUTH_FAILED,
+    Reason.REMOTE_READ_ONLY,
+    Reason.STORAGE_FULL,
+)
 
 
 class DraftService(DraftCommit):
@@ -42,14 +49,17 @@ class DraftService(DraftCommit):
         )
 
     async def CloseDraft(self, request: Change) -> Outcome:
-        for pause in _PAUSES:
+        message = "the Git adapter did not answer, so the change may or may not have been saved"
+        for tries, pause in enumerate(_PAUSES):
             try:
                 return await self._git.ApplyChange(request)
             except LanaiError as error:
+                if tries and error.reason in _NO_VERDICT:
+                    message += f": {error}"
+                    break
                 if error.reason is not Reason.SERVICE_UNAVAILABLE:
                     raise
             await asyncio.sleep(pause)
-        message = "the Git adapter did not answer, so the change may or may not have been saved"
         raise LanaiError(
             Reason.OUTCOME_UNKNOWN, message, hint="Send the request again with the same request id."
         )
