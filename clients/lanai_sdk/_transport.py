@@ -78,7 +78,11 @@ class Transport(abc.ABC):
 
     def _translate(self, failure: Any) -> errors.Error:
         trailers = list(failure.trailing_metadata() or ())
-        error = errors.from_call(failure.code().value[0], failure.details() or "", trailers)
+        code = failure.code()
+        if code is grpc.StatusCode.INTERNAL and not trailers:
+            # The gateway resets a stream whose engine has died. The server's own errors have trailers.
+            code = grpc.StatusCode.UNAVAILABLE
+        error = errors.from_call(code.value[0], failure.details() or "", trailers)
         if isinstance(error, errors.UnavailableError) and not trailers:
             way = "TLS" if self._endpoint.tls else "clear text"
             error.message = f"cannot reach the server at {self._endpoint.address} ({way}): {error.message}"
