@@ -95,12 +95,15 @@ class Client:
 
     async def _list(self, package):
         call = Call(self._installation.name, f"list {package}")
-        listed = await self._call(call, lambda api: api.list(repository=REPOSITORY, package_name=package))
-        if listed is not None:
-            call.shown = dict.fromkeys(model.keys_of(package))
-            for revision in listed:
-                self._note(call, revision)
-        return listed
+        selector = {"repository": REPOSITORY, "package_name": package}
+        request = pb.ListPackageRevisionsRequest(namespace="default", selector=selector)
+        if (reply := await self._call(call, lambda api: api.engine.ListPackageRevisions(request))) is None:
+            return None
+        # A repository that has not been fetched is named, and its revisions are left out.
+        call.shown = {} if reply.unreachable else dict.fromkeys(model.keys_of(package))
+        for revision in reply.package_revisions:
+            self._note(call, revision)
+        return list(reply.package_revisions)
 
     async def _read(self, key):
         call = Call(self._installation.name, "read")
@@ -165,6 +168,9 @@ async def attempt(installation, send, patience=PATIENCE):
         task.cancel()
     if not task.done() or task.cancelled():
         raise LanaiError(Reason.DEADLINE_EXCEEDED, "the client hung up")
+    if isinstance(error := task.exception(), LanaiError) and "RST_STREAM" in error.message:
+        # gRPC calls this INTERNAL. It is how the gateway ends a reply whose engine has died.
+        raise LanaiError(Reason.SERVICE_UNAVAILABLE, error.message)
     return task.result()
 
 

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -28,6 +28,17 @@ async def until(probe, what):
         assert asyncio.get_running_loop().time() < deadline, f"gave up waiting for {what}"
         await asyncio.sleep(0.05)
     return found
+
+
+@asynccontextmanager
+async def started(*installations):
+    try:
+        for result in await asyncio.gather(*(it.start() for it in installations), return_exceptions=True):
+            if result:
+                raise result
+        yield installations
+    finally:
+        await asyncio.gather(*(installation.stop() for installation in installations))
 
 
 class Redis:
@@ -70,14 +81,14 @@ class Redis:
 
 
 class Installation:
-    """With `redis` it runs with --split, unless `mode` says otherwise."""
+    """With `redis`, it runs with --split."""
 
-    def __init__(self, directory, name, redis=None, patches=(), mode=None, sync_seconds=2):
+    def __init__(self, directory, name, redis=None, patches=(), sync_seconds=2):
         self.name, self.redis = name, redis
         path = [str(Path(__file__).parent / "patches"), *filter(None, [os.environ.get("PYTHONPATH")])]
         self.server = Server(
             directory / name,
-            mode or ("split" if redis else "single"),
+            "split" if redis else "single",
             arguments=["--redis-url", redis.url] if redis else [],
             environment={
                 "PYTHONPATH": os.pathsep.join(path),
@@ -91,13 +102,13 @@ class Installation:
         # None while it is down.
         self.api = None
 
-    async def start(self):
+    async def start(self, namespace="default"):
         # Its old port may have gone to another program.
         self.server.port = 0
         await asyncio.to_thread(self.server.start)
         self._channel = client.channel(self.server.address)
         engine = client.connect(CaDEngine, self._channel, {"authorization": f"Bearer {self.server.token}"})
-        self.api = Api(engine, "default")
+        self.api = Api(engine, namespace)
 
     async def stop(self, signal_number=signal.SIGTERM):
         api, self.api = self.api, None

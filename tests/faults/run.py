@@ -13,20 +13,9 @@ from tests.faults import model
 from tests.faults.checker import Checker
 from tests.faults.clients import Client, Watcher, attempt
 from tests.faults.history import key_of, modelled
-from tests.faults.installations import Installation, Redis, until
+from tests.faults.installations import Installation, Redis, started, until
 from tests.faults.model import REPOSITORY
 from tests.faults.remote import Remote
-
-
-@asynccontextmanager
-async def started(*installations):
-    try:
-        for result in await asyncio.gather(*(it.start() for it in installations), return_exceptions=True):
-            if result:
-                raise result
-        yield installations
-    finally:
-        await asyncio.gather(*(installation.stop() for installation in installations))
 
 
 @asynccontextmanager
