@@ -30,8 +30,8 @@ spec:
         object.spec.?subpackageOperation != oldObject.spec.?subpackageOperation)
     - name: written
       expression: >-
-        ['created-by', 'changed-by', 'approved-by', 'approved-tree', 'source-allowed-by', 'subpackage-allowed-by']
-        .filter(key, 'lanai.dev/' + key in variables.now &&
+        ['created-by', 'edited-by', 'moved-by', 'approved-by', 'approved-tree', 'source-allowed-by',
+        'subpackage-allowed-by'].filter(key, 'lanai.dev/' + key in variables.now &&
         variables.now[?('lanai.dev/' + key)] != variables.before[?('lanai.dev/' + key)])
     - name: registers
       expression: >-
@@ -75,10 +75,10 @@ spec:
       reason: Forbidden
       message: lanai.dev/created-by can name only the user who creates the resource
     - expression: >-
-        !('changed-by' in variables.written) ||
-        variables.now['lanai.dev/changed-by'] == string(object.metadata.generation) + ':' + variables.user
+        ['edited-by', 'moved-by'].all(key, !(key in variables.written) ||
+        variables.now['lanai.dev/' + key] == string(object.metadata.generation) + ':' + variables.user)
       reason: Forbidden
-      message: lanai.dev/changed-by can name only this generation and the user who makes it
+      message: lanai.dev/edited-by and lanai.dev/moved-by can name only this generation and its user
     - expression: >-
         !('source-allowed-by' in variables.written) ||
         (variables.now['lanai.dev/source-allowed-by'] == variables.user && variables.registers)
@@ -215,8 +215,8 @@ webhooks:
       - &not-the-controller
         name: not-the-controller
         expression: request.userInfo.username != 'system:serviceaccount:lanai-system:lanai-controller'
-  # The API server never retries a webhook. This one asks again, on a connection of its own, if the replica
-  # that took the first call was dead.
+  # The API server never retries a webhook. This one asks again, on a connection of its own, in case the
+  # replica that took the first call was dead. It always does for an approval, which cannot do without.
   - <<: *stamp
     name: stamp-again.lanai.dev
     clientConfig:
@@ -226,5 +226,5 @@ webhooks:
       - name: not-stamped
         expression: >-
           (oldObject == null || object.spec != oldObject.spec) &&
-          object.metadata.?annotations[?'lanai.dev/changed-by'].orValue('') !=
-          string(oldObject == null ? 1 : oldObject.metadata.generation + 1) + ':' + request.userInfo.username
+          !['edited-by', 'moved-by'].exists(key, object.metadata.?annotations[?('lanai.dev/' + key)].orValue('') ==
+          string(oldObject == null ? 1 : oldObject.metadata.generation + 1) + ':' + request.userInfo.username)

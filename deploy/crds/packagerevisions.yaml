@@ -169,6 +169,10 @@ spec:
               type: object
               properties:
                 observedGeneration: {type: integer, format: int64}
+                settledGeneration:
+                  type: integer
+                  format: int64
+                  description: The last generation of which nothing was left to do.
                 revision:
                   type: integer
                   description: From 1 once published; -1 for the package as it stands on the branch.

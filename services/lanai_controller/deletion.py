@@ -63,7 +63,7 @@ async def _delete(world: World, resource: Object, revision: PackageRevision) -> 
             await world.event(REVISION, resource, "NotDeleted", message, warning=True)
             return
         if revision.spec.lifecycle == states.PUBLISHED:
-            proposer = world.client(namespace, stamps.last_editor(resource))
+            proposer = world.client(namespace, stamps.author(resource, stamps.MOVED_BY))
             revision = (
                 await proposer.propose_deletion(name, revision.metadata.resource_version)
             ).package_revision

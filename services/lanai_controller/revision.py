@@ -158,7 +158,7 @@ class Pass:
             return
         edits = agreement.owed(self._agreed, self._wanted, self._git | {LIFECYCLE: "Draft"})
         if any(map(agreement.in_kptfile, edits)) or _owed_operation(self._resource, self._progress):
-            client = self._world.client(self._namespace, stamps.last_editor(self._resource))
+            client = self._world.client(self._namespace, self._editor)
             self._revision = (await client.reject(self._name, self._version)).package_revision
             self._agreed[LIFECYCLE] = "Draft"
 
@@ -166,7 +166,7 @@ class Pass:
         while state := agreement.next_state(self._agreed, self._wanted, git := self._git):
             if forwards != (agreement.ORDER.index(state) > agreement.ORDER.index(git[LIFECYCLE])):
                 return
-            user = stamps.last_editor(self._resource)
+            user = stamps.author(self._resource, stamps.MOVED_BY)
             client, version = self._world.client(self._namespace, user), self._version
             if not forwards:
                 reply = await client.reject(self._name, version)
@@ -200,7 +200,7 @@ class Pass:
         paths = (*fields.IN_METADATA, *fields.IN_KPTFILE)
         request.update_mask.paths.extend(fields.changed(self._revision, request.package_revision, paths))
         # Only a change to the spec has a known author.
-        user = stamps.last_editor(self._resource) if any(map(agreement.in_kptfile, keys)) else stamps.NOBODY
+        user = self._editor if any(map(agreement.in_kptfile, keys)) else stamps.NOBODY
         await self._write(self._world.client(self._namespace, user), "UpdatePackageRevision", request)
         # If the pipeline overrode any of it, that is now a change in Git, and flows back.
         agreement.copy_keys(self._agreed, self._wanted, keys)
@@ -216,7 +216,7 @@ class Pass:
             task=self._task("subpackageOperation"),
             request_id=self._request_id(f"subpackage-{count}-{digest}"),
         )
-        client = self._client_for("subpackageOperation", stamps.last_editor(self._resource))
+        client = self._client_for("subpackageOperation", self._editor)
         await self._write(client, "UpdateSubpackage", request)
         self._progress |= {"lastSubpackageOperationHash": digest, "subpackageOperations": count}
         await self._event("SubpackageUpdated", f"Updated the subpackage {request.directory}")
@@ -241,6 +241,8 @@ class Pass:
         revision = self._revision if self._revision.metadata.name else None
         if revision:
             void = await self._follow_git(failure)
+        if failure is None:
+            self._progress["settledGeneration"] = self._resource["metadata"]["generation"]
         wanted = status.of_revision(self._resource, revision, self._progress, failure, void)
         await self._world.set_status(REVISION, self._resource, wanted)
 
@@ -281,6 +283,10 @@ class Pass:
         agreement.copy_keys(git, self._agreed, unsettled)
         self._progress["agreed"] = git
         return void
+
+    @property
+    def _editor(self) -> str:
+        return stamps.author(self._resource, stamps.EDITED_BY)
 
     @property
     def _version(self) -> str:

@@ -6,8 +6,9 @@ from lanai_controller.resources import annotation, at
 from lanai_kube.kinds import Object
 
 CREATED_BY = "lanai.dev/created-by"
-# `<generation>:<user>`. A change that no webhook saw has another generation, so it is blamed on nobody.
-CHANGED_BY = "lanai.dev/changed-by"
+# These two hold `<generation>:<user>`, so that a change that no webhook saw is not blamed on the user before.
+EDITED_BY = "lanai.dev/edited-by"
+MOVED_BY = "lanai.dev/moved-by"
 APPROVED_BY = "lanai.dev/approved-by"
 APPROVED_TREE = "lanai.dev/approved-tree"
 # By the field of the spec: its author may create Repositories, and so may make the server reach any host.
@@ -15,7 +16,7 @@ ALLOWED_BY = {
     "source": "lanai.dev/source-allowed-by",
     "subpackageOperation": "lanai.dev/subpackage-allowed-by",
 }
-ALL = (CREATED_BY, CHANGED_BY, APPROVED_BY, APPROVED_TREE, *ALLOWED_BY.values())
+ALL = (CREATED_BY, EDITED_BY, MOVED_BY, APPROVED_BY, APPROVED_TREE, *ALLOWED_BY.values())
 
 NOBODY = "kubernetes"
 
@@ -24,9 +25,11 @@ def creator(resource: Object) -> str:
     return annotation(resource, CREATED_BY) or NOBODY
 
 
-def last_editor(resource: Object) -> str:
-    generation, _, user = annotation(resource, CHANGED_BY).partition(":")
-    return user if generation == str(resource["metadata"]["generation"]) else NOBODY
+def author(resource: Object, stamp: str) -> str:
+    """Who made the edit, or the move, that is yet to be done."""
+    generation, _, user = annotation(resource, stamp).partition(":")
+    settled = at(resource, "status", "settledGeneration") or 0
+    return user if generation.isdecimal() and int(generation) > settled else NOBODY
 
 
 def reaching(new: Object, old: Object | None) -> list[str]:
@@ -47,13 +50,17 @@ def stamped(new: Object, old: Object | None, user: str, allowed: list[str]) -> d
         result.pop(ALLOWED_BY[field], None)
     result |= {ALLOWED_BY[field]: user for field in allowed}
     if old is None:
-        return result | {CREATED_BY: user, CHANGED_BY: f"1:{user}"}
-    if new.get("spec") != old["spec"]:
-        result[CHANGED_BY] = f"{old['metadata']['generation'] + 1}:{user}"
-    if (old["spec"]["lifecycle"], at(new, "spec", "lifecycle")) == ("Proposed", "Published"):
+        return result | {CREATED_BY: user, EDITED_BY: f"1:{user}", MOVED_BY: f"1:{user}"}
+    signature = f"{old['metadata']['generation'] + 1}:{user}"
+    move = (old["spec"]["lifecycle"], at(new, "spec", "lifecycle"))
+    if new.get("spec", {}) | {"lifecycle": move[0]} != old["spec"]:
+        result[EDITED_BY] = signature
+    if move == ("Proposed", "Published"):
         # An approver may name the tree that was reviewed. The policy refuses any but the current one.
         tree = given.get(APPROVED_TREE) or at(old, "status", "treeId") or ""
         result |= {APPROVED_BY: user, APPROVED_TREE: tree}
+    elif move[0] != move[1]:
+        result[MOVED_BY] = signature
     return result
 
 

@@ -14,7 +14,13 @@ from lanai_kube.kinds import Object
 from lanai_sdk.types import PackageRevision
 
 # What the controller has done, as opposed to what Git holds.
-PROGRESS = ("agreed", "observedPrrResourceVersion", "lastSubpackageOperationHash", "subpackageOperations")
+PROGRESS = (
+    "agreed",
+    "settledGeneration",
+    "observedPrrResourceVersion",
+    "lastSubpackageOperationHash",
+    "subpackageOperations",
+)
 
 _MESSAGE_CHARACTERS = 8000
 _VERDICTS = (Code.INVALID_ARGUMENT, Code.ALREADY_EXISTS, Code.FAILED_PRECONDITION, Code.PERMISSION_DENIED)

@@ -401,7 +401,7 @@ def test_while_no_controller_runs(space):
     for key, value in {
         "approved-by": "bob",
         "created-by": "bob",
-        "changed-by": "2:bob",
+        "moved-by": "2:bob",
         "source-allowed-by": "alice",
     }.items():
         with refused(f"lanai.dev/{key}"):
@@ -416,7 +416,8 @@ def test_while_no_controller_runs(space):
 
     # The other replica takes over, and answers the webhook's second call.
     plane.standby.start()
-    assert space.ready(gap, "Published")["status"]["publishedBy"] == "bob"
+    space.ready(gap, "Published")
+    assert actions(space, gap) == [("CREATE", "alice"), ("PROPOSE", "kubernetes"), ("APPROVE", "bob")]
     found = space.failed(swapped, "the files have changed since bob saw them")
     assert found["spec"]["lifecycle"] == "Proposed" and condition(found, "Approved")["status"] == "False"
     assert space.ready(raced, "Published")["metadata"]["uid"] != uid

@@ -23,18 +23,23 @@ def resource(annotations, **spec):
 
 def test_a_copied_manifest_keeps_none_of_its_stamps():
     copied = resource(dict.fromkeys(stamps.ALL, "eve") | {"own": "1"}, source=GIT)
-    expected = {"own": "1", stamps.CREATED_BY: "alice", stamps.CHANGED_BY: "1:alice"}
+    expected = {
+        "own": "1",
+        stamps.CREATED_BY: "alice",
+        stamps.EDITED_BY: "1:alice",
+        stamps.MOVED_BY: "1:alice",
+    }
     assert stamps.stamped(copied, None, "alice", []) == expected
 
 
 def test_a_replacement_that_changes_nothing_gets_the_old_stamps_back():
-    old = resource({stamps.CREATED_BY: "alice", stamps.CHANGED_BY: "2:alice"})
+    old = resource({stamps.CREATED_BY: "alice", stamps.EDITED_BY: "2:alice"})
     assert stamps.stamped(resource({}), old, "bob", []) == old["metadata"]["annotations"]
 
 
 def test_an_approval_names_its_user_and_the_tree_that_the_resource_showed():
     new = resource({stamps.APPROVED_BY: "eve"}, lifecycle="Published")
-    expected = {stamps.APPROVED_BY: "bob", stamps.APPROVED_TREE: "tree", stamps.CHANGED_BY: "4:bob"}
+    expected = {stamps.APPROVED_BY: "bob", stamps.APPROVED_TREE: "tree"}
     assert stamps.stamped(new, resource({}), "bob", []) == expected
 
 
@@ -47,8 +52,9 @@ def test_leave_to_reach_a_host_does_not_pass_to_the_next_operation():
 
 
 @pytest.mark.parametrize(("stamp", "user"), [("3:oidc:alice", "oidc:alice"), ("2:alice", stamps.NOBODY)])
-def test_a_change_is_blamed_only_on_who_made_that_generation(stamp, user):
-    assert stamps.last_editor(resource({stamps.CHANGED_BY: stamp})) == user
+def test_a_change_is_not_blamed_on_the_author_of_one_that_is_done(stamp, user):
+    changed = resource({stamps.EDITED_BY: stamp}) | {"status": {"settledGeneration": 2}}
+    assert stamps.author(changed, stamps.EDITED_BY) == user
 
 
 def test_replicas_share_a_certificate_as_long_as_they_share_a_token():
