@@ -11,7 +11,7 @@ from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile, texts
 from lanai_kpt.package import Package
 from lanai_kpt.resource import join
-from lanai_merge import context, identity, kptfile
+from lanai_merge import context, identity, kptfile, renames
 from lanai_merge.resources import merge_files, merge_mode
 from lanai_merge.trees import Sides, Tree, comments, edited_paths, outside, under
 from lanai_yaml import assign, copy_comments
@@ -50,7 +50,7 @@ class Upgrade(NamedTuple):
 
 def upgrade(sides: Sides, how: Upgrade) -> Merged:
     """`sides.local` is the whole package, even when a subpackage is upgraded."""
-    merged = merge(_as_cloned(sides, how), how.strategy, how.origin)
+    merged = merge(renames.follow(_as_cloned(sides, how)), how.strategy, how.origin)
     if not how.directory:
         return merged
     rest = outside(sides.local, [how.directory])

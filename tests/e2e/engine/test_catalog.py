@@ -89,3 +89,29 @@ async def test_an_upgrade_keeps_local_edits_and_reports_the_one_that_clashes(api
     assert published.status.upstream_lock.ref.endswith("/v3.0.0")
     assert b"revision: pinned" in (await api.read("sites.edge.v2"))["pv-cluster.yaml"]
     await api.unregister("catalog")
+
+
+async def test_a_blueprint_that_its_own_render_renames_still_merges_by_field(api, tmp_path):
+    await register_catalog(api, tmp_path)
+    blueprint = "catalog.nephio.optional.rootsync"
+    edits = {"clash": ("branch: main", "branch: own"), "apart": ("auth: token", "auth: none")}
+    for site, edit in edits.items():
+        await api.clone(f"{blueprint}.v3.0.0", "sites", site)
+        await api.replace_text(f"sites.{site}.v1", "rootsync.yaml", *edit)
+        await api.publish(f"sites.{site}.v1")
+    await api.copy(f"{blueprint}.v3.0.0", "next")
+    await api.replace_text(f"{blueprint}.next", "rootsync.yaml", "branch: main", "branch: release")
+    await api.publish(f"{blueprint}.next")
+    assert b"name: example-rootsync\n" in (await api.read(f"{blueprint}.next"))["rootsync.yaml"]
+
+    assert not (await api.upgrade("sites.apart.v1", "up")).conflicts
+    clash = await api.upgrade("sites.clash.v1", "up")
+    assert [one.field_path for one in clash.conflicts] == ["spec.git.branch"]
+    await api.resolve("sites.clash.up", "SIDE_LOCAL")
+    for site, expected in {"apart": ("release", "none"), "clash": ("own", "token")}.items():
+        data = (await api.read(f"sites.{site}.up"))["rootsync.yaml"]
+        (sync,) = documents(data)
+        git = sync["spec"]["git"]
+        assert (sync["metadata"]["name"], git["branch"], git["auth"]) == (site, *expected)
+        assert b"kpt-merge: config-management-system/example-rootsync" in data
+    await api.unregister("catalog")
