@@ -11,7 +11,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from google.protobuf.message import Message
 
 from lanai_sdk._transport import R, Transport
-from lanai_sdk.errors import ConflictError, UnavailableError
+from lanai_sdk.errors import ConflictError, Error, Reason, UnavailableError
 
 T = TypeVar("T")
 
@@ -87,7 +87,9 @@ class Core:
             try:
                 left = None if deadline is None else deadline - time.monotonic()
                 return await self._transport.unary(method, request, reply, left)
-            except UnavailableError:
+            except Error as error:
+                if not (isinstance(error, UnavailableError) or error.reason is Reason.OVERLOADED):
+                    raise
                 wait = pause(failures)
                 if failures >= retries or (deadline is not None and time.monotonic() + wait >= deadline):
                     raise

@@ -2,7 +2,7 @@
 
 MIB = 1024 * 1024
 
-PACKAGE_BYTES = 128 * MIB
+PACKAGE_BYTES = 80 * MIB
 PACKAGE_FILES = 20_000
 PATH_BYTES = 1024
 PATH_DEPTH = 64
@@ -29,3 +29,9 @@ MAX_PAGE_SIZE = 10_000
 BATCH_ITEMS = 20_000
 CALLS_IN_FLIGHT = 512
 WATCHERS = 4096
+# What one process works on at a time (see `load`). It needs about ten times as much memory.
+BYTES_IN_FLIGHT = 96 * MIB
+# A message or package up to this size is never refused for that.
+SMALL_BYTES = 256 * 1024
+# Requests to one method that are slow to arrive.
+UPLOADS = 4

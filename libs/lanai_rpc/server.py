@@ -9,12 +9,14 @@ from typing import Any
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from lanai_core import limits
+from lanai_core import limits, load
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context, reflection
+from lanai_rpc.intake import Intake
 from lanai_rpc.proxy import Service
 from lanai_rpc.status import STATUS_KEY, to_detail, to_status
 
@@ -71,18 +73,30 @@ class Server:
 
 
 def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any, Any]:
-    async def unary(request: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
+    intake, request_type = Intake(), GetMessageClass(method.input_type)
+
+    async def receive(call: grpc.aio.ServicerContext[Any, Any]) -> Any:
         _enter(call)
+        weight = load.Weight()
+        # The reply is in memory until the client has taken it.
+        call.add_done_callback(lambda _: weight.release())  # type: ignore[arg-type]
+        data = await intake.read(call)
+        load.admit(len(data))
         try:
-            return await serve(request)
+            return request_type.FromString(data)
+        except DecodeError:
+            raise LanaiError(Reason.INVALID_REQUEST, f"the request is no {method.input_type.name}") from None
+
+    async def unary(_: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
+        try:
+            return await serve(await receive(call))
         except Exception as error:
             await _abort(call, method, error)
 
-    async def stream(request: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
-        _enter(call)
+    async def stream(_: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
         reply = None
         try:
-            async with aclosing(serve(request)) as replies:
+            async with aclosing(serve(await receive(call))) as replies:
                 async for reply in replies:
                     await call.write(reply)
         except Exception as error:
@@ -95,14 +109,15 @@ def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any,
                 await call.write(type(reply)(error=to_detail(failure)))
             await _abort(call, method, failure)
 
+    # Only a handler of a stream of requests runs before its request has arrived.
     make: Any = (
-        grpc.unary_stream_rpc_method_handler
+        grpc.stream_stream_rpc_method_handler
         if method.server_streaming
-        else grpc.unary_unary_rpc_method_handler
+        else grpc.stream_unary_rpc_method_handler
     )
     handler: grpc.RpcMethodHandler[Any, Any] = make(
         stream if method.server_streaming else unary,
-        GetMessageClass(method.input_type).FromString,
+        None,
         GetMessageClass(method.output_type).SerializeToString,
     )
     return handler

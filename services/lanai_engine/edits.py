@@ -71,10 +71,11 @@ class EditCalls(Calls):
             raise LanaiError(Reason.INVALID_REQUEST, message, field="delete_paths")
 
         async def mutation(current: PackageRevision) -> Mutation:
-            files = content_of(current) if request.partial else Content()
-            files.put.MergeFrom(request.files)
-            files.deleted.extend(request.delete_paths)
-            return Mutation(files=files, keep_failed_render=_keeps_failed_renders(current))
+            base = content_of(current) if request.partial else Content()
+            change = Mutation(files=base, keep_failed_render=_keeps_failed_renders(current))
+            change.files.put.MergeFrom(request.files)
+            change.files.deleted.extend(request.delete_paths)
+            return change
 
         return await self._mutate(request, actions.ACTION_UPDATE_FILES, mutation, version_required=True)
 

@@ -11,7 +11,7 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from lanai_access import caller
 from lanai_access.access import Access
-from lanai_core import limits, names, syntax
+from lanai_core import limits, load, names, syntax
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context
 
@@ -42,8 +42,7 @@ class Guard:
             _settle_namespace(method.name, request)
         kind = {_WATCH: "watches", _SIGNED: "webhooks"}.get(method.name, "calls")
         if self._running[kind] >= self._most[kind]:
-            message = f"the server already has {self._most[kind]} {kind} in flight"
-            raise LanaiError(Reason.OVERLOADED, message, hint="Try again after a pause.")
+            raise load.overloaded(f"the server already has {self._most[kind]} {kind} in flight")
         self._running[kind] += 1
         try:
             yield

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from lanai.cache.v1.cache_pb2 import Content
-from lanai_core import files, limits, paths
+from lanai_core import files, limits, load, paths
 from lanai_core.errors import LanaiError, Reason
 from lanai_git.pacing import breathe, crunch
 from lanai_git.storage import trees
@@ -90,6 +90,7 @@ async def _measured(objects: Objects, tree: str) -> dict[str, Entry]:
         await breathe()
         size += (objects.header(entry.id) or (0, 0))[1]
     paths.check_size(len(found), size)
+    load.admit(size)
     return found
 
 

@@ -151,3 +151,10 @@ def test_a_bulk_call_goes_on_and_reports_each_item_once():
     results = client.move_many(Action.ACTION_APPROVE, [revision("a"), revision("b")])
     assert [item.name for item in results] == ["a", "b"]
     assert script.requests[0] == script.requests[1]
+
+
+def test_overload_is_retried_but_a_limit_is_not():
+    busy = errors.ResourceExhaustedError(Reason.OVERLOADED, "busy")
+    client, _ = scripted(busy, errors.ResourceExhaustedError(Reason.LIMIT_EXCEEDED, "too large"))
+    with pytest.raises(errors.ResourceExhaustedError, match="too large"):
+        client.propose("repo.app.v1")
