@@ -1,1 +1,8 @@
 """`make bench`. Each suite is a module with `async def run(report, directory, options)`."""
+
+# A number after the dash is `options.size`. Registration is last, since it leaves Porch busy for minutes.
+SUITES = [
+    *("lifecycle-100", "lifecycle-1000", "lifecycle-5000", "gitea", "clients", "render", "commands"),
+    *("split", "fleet", "history", "interfaces", "scale", "packages", "limits", "rollout", "startup"),
+    *("runtimes", "controller", "registration"),
+]

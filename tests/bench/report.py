@@ -26,15 +26,27 @@ class Timings:
         ordered = sorted(self.samples[operation])
         return ordered[min(len(ordered) - 1, len(ordered) * percent // 100)]
 
+    def spread(self, operation):
+        """A cell: the median, then the quartiles, p99 and the number of samples."""
+        count = len(self.samples[operation])
+        if count < 2:
+            return f"**{cell(self.median(operation))}** (n=1)" if count else ""
+        low, high, tail = (cell(self.percentile(operation, percent)) for percent in (25, 75, 99))
+        return f"**{cell(self.median(operation))}** ({low}–{high}; {tail}; n={count})"
+
 
 class Report:
-    def __init__(self):
-        self.missed = []
+    """What one suite found. `points` are for the plot: a line's name, revisions, and three percentiles."""
 
-    def table(self, title, columns, rows):
-        print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-        for row in rows:
-            print(f"| {' | '.join(_cell(value) for value in row)} |", flush=True)
+    def __init__(self, suite):
+        self.suite = suite
+        self.tables, self.points, self.missed = [], [], []
+
+    def table(self, title, columns, rows, place=None):
+        """`place` names the table's marker in docs/performance.md, if it is not the suite's name."""
+        rows = [[cell(value) for value in row] for row in rows]
+        self.tables.append({"place": place or self.suite, "title": title, "columns": columns, "rows": rows})
+        print(f"\n### {title}\n\n{markdown(columns, rows)}", flush=True)
 
     def target(self, name, met):
         """Returns a cell for a table."""
@@ -43,7 +55,12 @@ class Report:
         return "met" if met else "**missed**"
 
 
-def _cell(value):
+def markdown(columns, rows):
+    head, *body = (f"| {' | '.join(row)} |" for row in (columns, *rows))
+    return "\n".join([head, f"|{'---|' * len(columns)}", *body])
+
+
+def cell(value):
     if isinstance(value, float):
-        return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+        return f"{value:,.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
     return f"{value:,}" if isinstance(value, int) else value

@@ -1,0 +1,57 @@
+"""`lanai fn render` beside `kpt fn render` with function binaries, as whole processes."""
+
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
+
+from lanai_core.files import File
+from lanai_sdk import directory as package_directory
+from tests.bench import samples
+from tests.bench.report import Timings
+from tests.bench.sides import COLUMNS, versus
+from tests.peers import nephio
+from tests.peers.kpt import Kpt
+from tests.support import needs
+
+CATALOG, LARGE = "a catalog package", "30 Deployments, 550 kB, 13 functions"
+
+
+async def run(report, directory, options):
+    def lanai(*arguments, cwd):
+        done = subprocess.run([needs.program("lanai"), *arguments], cwd=cwd, capture_output=True, text=True)
+        return done.returncode == 0, done.stderr
+
+    with ExitStack() as stack:
+        kpt = options.kpt and stack.enter_context(Kpt(options.kpt, options.functions))
+        tools = [(tool, Timings()) for tool in ([lanai, kpt.run] if kpt else [lanai])]
+
+        def render(label, files):
+            """Counts only if every tool succeeds: some catalog packages fail in both."""
+            outcomes = []
+            for tool, _ in tools:
+                with tempfile.TemporaryDirectory(dir=directory) as package:
+                    package_directory.write(package, files)
+                    start = time.perf_counter()
+                    outcomes.append((tool("fn", "render", cwd=package)[0], time.perf_counter() - start))
+            if all(ok for ok, _ in outcomes):
+                for (_, timings), (_, seconds) in zip(tools, outcomes, strict=True):
+                    timings.samples[label].append(1000 * seconds)
+
+        render("warm", as_files(samples.medium("warm")))
+        for name, files in nephio.packages(needs.shared("conformance/nephio-catalog.bundle")):
+            images = name.endswith("@main") and nephio.images_of(files)
+            if images and nephio.uses_only_builtins(files) and (not kpt or all(map(kpt.has, images))):
+                render(CATALOG, files)
+        for number in range(3):
+            render(LARGE, as_files(samples.large(f"large-{number}")))
+
+    ours, theirs = tools[0][1], tools[1][1] if kpt else None
+    rows = [
+        versus(report, label, label, ours, theirs, factor) for label, factor in ((CATALOG, 1), (LARGE, 2))
+    ]
+    report.table("Milliseconds for `fn render`", [each.replace("Porch", "kpt") for each in COLUMNS], rows)
+
+
+def as_files(sample):
+    return {path: File(data) for path, data in sample.items()}

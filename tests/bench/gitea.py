@@ -1,0 +1,41 @@
+"""The lifecycle on Gitea, where the server's time dominates."""
+
+from tests.bench.lifecycle import floor_of
+from tests.bench.report import cell
+from tests.bench.sides import COLUMNS, FLOOR, PAIRS, Arena, alternate, slug, versus
+from tests.support.gitea import USER, Gitea
+
+SIZE, ALLOWED = 100, 1.15
+
+
+class OnGitea(Arena):
+    def __enter__(self):
+        self.gitea = self.enter_context(Gitea(self.directory / "gitea", tls=False))
+        self.login = (USER, self.gitea.password)
+        return self
+
+    def host(self, side, name, source):
+        name = f"{slug(side)}-{name}"
+        url = self.gitea.create(name, {})
+        self.gitea.push(name, source)
+        return url
+
+
+async def run(report, directory, options):
+    rounds = max(3, options.rounds // 3)
+    with OnGitea(directory, options) as arena:
+        sides = arena.sides()
+        for side in sides.values():
+            arena.stock(side, SIZE - rounds)
+        sides[FLOOR] = arena.floor(SIZE - rounds)
+        alternate(sides.values(), lambda side, name: side.lifecycle(name), rounds, options.seconds / 2)
+
+    rows = []
+    for mode, (ours, theirs) in PAIRS.items():
+        floor, spread = floor_of(sides, ours)
+        share = sides[ours].median("lifecycle") / floor
+        row = versus(report, f"Gitea, {mode}", "lifecycle", sides[ours], sides.get(theirs), 1)
+        rows.append(
+            [*row, spread, f"{cell(share)}x: {report.target(f'floor on Gitea, {mode}', share <= ALLOWED)}"]
+        )
+    report.table("Milliseconds for a lifecycle", [*COLUMNS, "Floor", f"Within {ALLOWED}x of it"], rows)

@@ -1,0 +1,98 @@
+"""Lanai, Porch and the floor in a repository of one size: the lifecycle, single calls, lists and memory."""
+
+from tests.bench.report import cell
+from tests.bench.sides import COLUMNS, DB, FLOOR, LANAI, LOCAL, PAIRS, Arena, alternate, versus, versus_faster
+
+# How many times faster the lifecycle must be. Other sizes are only for the plot.
+FACTORS = {100: 2, 5000: 5}
+LISTED = 5000
+WRITES = {"clone": "create", **{call: call for call in ("update", "propose", "approve", "upgrade", "delete")}}
+
+
+async def run(report, directory, options):
+    size = options.size
+    # A round adds a tag and a placeholder, so the repository passes `size` half-way through.
+    seeded = max(size // 2, size - options.rounds)
+    keep = options.keep and options.keep / str(size)
+    with Arena(directory, options, keep) as arena:
+        sides = arena.sides()
+        for side in sides.values():
+            arena.stock(side, seeded)
+        arena.remember()
+        sides[FLOOR] = arena.floor(seeded)
+        if size in FACTORS:
+            alternate(
+                sides.values(), lambda side, name: side.every_call(name), options.rounds, options.seconds
+            )
+            calls(report, sides, size)
+        else:
+            alternate(
+                sides.values(), lambda side, name: side.lifecycle(name), options.rounds, options.seconds / 3
+            )
+        lifecycles(report, sides, size)
+        del sides[FLOOR]
+        if size == LISTED:
+            memory(report, sides)
+            lists(report, sides, options)
+
+
+def lifecycles(report, sides, size):
+    rows = []
+    for mode, (ours, theirs) in PAIRS.items():
+        work = f"{size:,} revisions, {mode}"
+        row = versus(report, work, "lifecycle", sides[ours], sides.get(theirs), FACTORS.get(size, 0))
+        rows.append([*row, floor_of(sides, ours)[1]])
+    report.table("Milliseconds for a lifecycle", [*COLUMNS, "Floor"], rows, "lifecycle")
+    for side in sides.values():
+        low, high = (side.percentile("lifecycle", percent) for percent in (25, 75))
+        report.points.append([side.name, size, low, side.median("lifecycle"), high])
+
+
+def floor_of(sides, ours):
+    """The median and its cell. With local drafts, only the approval is pushed."""
+    operation = "approve" if ours == LOCAL else "lifecycle"
+    return sides[FLOOR].median(operation), sides[FLOOR].spread(operation)
+
+
+def calls(report, sides, size):
+    rows = [
+        versus_faster(report, f"{work}, {size:,}", call, sides[LANAI], sides, 2, tail=True)
+        for call, work in (("get", "get"), ("read", "read files"))
+    ]
+    rows += [
+        versus(report, f"{work}, {size:,}, {mode}", call, sides[ours], sides.get(theirs), 2, tail=True)
+        for mode, (ours, theirs) in PAIRS.items()
+        for call, work in WRITES.items()
+    ]
+    report.table("Milliseconds for a call, by the repository's revisions", COLUMNS, rows, "calls")
+
+
+def lists(report, sides, options):
+    racing = [side for side in sides.values() if side.name != LOCAL]
+
+    def list_all(side, _):
+        assert len(side.timed("list", "repo")) > 0.99 * LISTED
+
+    alternate(racing, list_all, options.rounds, options.seconds / 6, warm=False)
+    # Only the DB cache's sync is timed: after writes, the CR cache's first one takes as long as registering.
+    syncing = [side for side in racing if side.name in (LANAI, DB)]
+    alternate(syncing, lambda side, _: side.timed("sync", "repo"), options.rounds, options.seconds / 6)
+    works = {"list": "list all", "filtered list": "list one package", "sync": "sync with no change"}
+    rows = [
+        versus_faster(report, f"{work}, {LISTED:,}", operation, sides[LANAI], sides, 5)
+        for operation, work in works.items()
+    ]
+    report.table("Milliseconds for a whole repository", COLUMNS, rows, "repositories")
+
+
+def memory(report, sides):
+    rows = []
+    for mode, (ours, theirs) in PAIRS.items():
+        used = sides[ours].mebibytes()
+        if theirs in sides and sides[theirs].pids:
+            rival = sides[theirs].mebibytes()
+            verdict = report.target(f"memory, {mode}", rival >= 2 * used)
+            rows.append([mode, used, rival, f"{cell(rival / used)}x", f"2x: {verdict}"])
+        else:
+            rows.append([mode, used, "not measured", "", ""])
+    report.table(f"MiB at {LISTED:,} revisions", COLUMNS, rows, "memory")

@@ -1,0 +1,186 @@
+"""The systems under comparison, each with its own copy of the same repositories."""
+
+import json
+import shutil
+import time
+from collections import Counter
+from contextlib import ExitStack
+
+import psutil
+
+from tests.bench.drivers import Grpc
+from tests.bench.floor import Floor
+from tests.bench.report import Timings, cell
+from tests.bench.seed import seed
+from tests.peers.porch import Porch
+from tests.support.api import WEB, under
+from tests.support.git_server import GitServer, commit, create_repository, git
+from tests.support.server import Server
+
+LANAI, LOCAL, CR, DB, FLOOR = "Lanai", "Lanai, local drafts", "Porch, CR cache", "Porch, DB cache", "git push"
+# Equal durability: what each of Lanai's modes is held against.
+PAIRS = {"drafts in Git": (LANAI, CR), "local drafts": (LOCAL, DB)}
+OLD, NEW = "blueprints.web.v1", "blueprints.web.v2"
+STEPS = ("clone", "update", "propose", "approve")
+LEAST_ROUNDS = 3
+COLUMNS = ["Work", "Lanai", "Porch", "Ratio", "Target"]
+
+
+class Side(Timings):
+    def __init__(self, name, driver, pids=()):
+        super().__init__()
+        self.name, self.driver, self.pids = name, driver, pids
+
+    def timed(self, method, *arguments, label=None, **options):
+        before = self.driver.seconds
+        result = getattr(self.driver, method)(*arguments, **options)
+        self.samples[label or method].append(1000 * (self.driver.seconds - before))
+        return result
+
+    def lifecycle(self, package, repository="repo", upstream=OLD):
+        """The package's name goes into its files, so no two are alike."""
+        if self.name == FLOOR:
+            for step, refspecs in self.driver.prepare(package).items():
+                self.timed("push", refspecs, label=step)
+        else:
+            name = self.timed("clone", upstream, repository, package)
+            files = self.timed("read", name, label="first read")
+            files["setters.yaml"] = files["setters.yaml"].replace(b"eu-west", package.encode())
+            self.timed("update", name, files)
+            self.timed("propose", name)
+            self.timed("approve", name)
+        self.samples["lifecycle"].append(sum(self.samples[step][-1] for step in STEPS))
+
+    def every_call(self, package, repository="repo", old=OLD, new=NEW, reads=5):
+        self.lifecycle(package, repository, old)
+        if self.name == FLOOR:
+            return
+        name = f"{repository}.{package}.v1"
+        for _ in range(reads):
+            self.timed("get", name)
+            assert self.timed("list", repository, package, label="filtered list")
+        files = self.timed("read", name)
+        assert f"value: {package}".encode() in files["deployment.yaml"], "the update was not rendered"
+        self.timed("delete", self.timed("upgrade", name, "v2", old, new))
+
+    def mebibytes(self):
+        """Proportional set size, children included."""
+        parents = [psutil.Process(pid) for pid in self.pids]
+        family = [*parents, *(child for parent in parents for child in parent.children(recursive=True))]
+        return sum(process.memory_full_info().pss for process in family) / 2**20
+
+
+class Arena(ExitStack):
+    """Starts and stops all that a comparison needs. With `keep`, Porch's registrations outlive the run."""
+
+    def __init__(self, directory, options, keep=None):
+        super().__init__()
+        self.directory, self.options = directory, options
+        self.login = None
+        self._state_file = keep and keep / "state.json"
+        self.resumed = bool(keep) and self._state_file.exists()
+        self._state = json.loads(self._state_file.read_text()) if self.resumed else {"port": 0}
+        self._root = (keep or directory) / "git"
+
+    def __enter__(self):
+        self.remotes = self.enter_context(GitServer(self._root, port=self._state["port"]))
+        self._state["port"] = self.remotes.port
+        return self
+
+    def lanai(self, name=LANAI, mode=None, drafts=None):
+        server = self.enter_context(Server(self.directory / slug(name), mode or self.options.mode))
+        return Side(name, self.enter_context(Grpc(server, drafts=drafts)), [server.process.pid])
+
+    def sides(self):
+        """Lanai in both modes, and each Porch that was given."""
+        sides = [self.lanai(), self.lanai(LOCAL, drafts="DRAFT_STORAGE_LOCAL")]
+        for name, cache in (CR, "cr"), (DB, "db"):
+            if kubeconfig := getattr(self.options, f"porch_{cache}"):
+                porch = Porch(kubeconfig, self._state.get(name))
+                self._state[name] = porch.namespace
+                if not self._state_file:
+                    self.enter_context(porch)
+                sides.append(Side(name, porch, getattr(self.options, f"porch_{cache}_pids")))
+        return {side.name: side for side in sides}
+
+    def host(self, side, name, source):
+        """Serves a copy of `source` for this side alone, and returns its URL."""
+        name = f"{slug(side)}-{name}"
+        shutil.rmtree(self.remotes.path(name), ignore_errors=True)
+        shutil.copytree(source, self.remotes.path(name))
+        return self.remotes.url(name)
+
+    def stock(self, side, size, repositories=("repo",), blueprint=WEB):
+        """Registers `blueprints`, and deployment repositories of `size` revisions each."""
+        if self.resumed and side.name in (CR, DB):
+            return
+        url = self.host(side.name, "blueprints", self._blueprints(blueprint))
+        side.driver.register("blueprints", url, login=self.login)
+        for name in repositories:
+            url = self.host(side.name, name, self.seeded(size))
+            side.driver.register(name, url, login=self.login, deployment=True)
+
+    def floor(self, size, name="repo"):
+        local = self.directory / "floor.git"
+        if not local.exists():
+            shutil.copytree(self.seeded(size), local)
+        return Side(FLOOR, Floor(local, self.host(FLOOR, name, self.seeded(size)), self.login))
+
+    def seeded(self, size):
+        path = self.directory / f"seed-{size}.git"
+        if not path.exists():
+            seed(path, size)
+        return path
+
+    def remember(self):
+        if self._state_file:
+            self._state_file.write_text(json.dumps(self._state))
+
+    def _blueprints(self, files):
+        path = self.directory / "blueprints.git"
+        if not path.exists():
+            create_repository(path)
+            newer = {name: data.replace(b"nginx:1.27", b"nginx:1.28") for name, data in files.items()}
+            for number, each in (1, files), (2, newer):
+                git(path, "tag", f"web/v{number}", commit(path, under("web", each)))
+        return path
+
+
+def alternate(sides, work, rounds, seconds, warm=True):
+    """Calls `work(side, package)` on each side in turn. A side stops early once it has used `seconds`."""
+    sides, used, run = list(sides), Counter(), f"{int(time.time()):x}"
+    for side in sides if warm else ():
+        work(Side(side.name, side.driver), f"warm-{run}")
+    for number in range(rounds):
+        # Each side follows each of its neighbours equally often.
+        for side in reversed(sides) if number % 2 else sides:
+            if number < LEAST_ROUNDS or used[side] < seconds:
+                start = time.perf_counter()
+                work(side, f"p{number}-{run}")
+                used[side] += time.perf_counter() - start
+
+
+def faster_porch(sides, operation):
+    measured = [sides[name] for name in (CR, DB) if name in sides and sides[name].samples[operation]]
+    return min(measured, key=lambda side: side.median(operation), default=None)
+
+
+def versus(report, work, operation, ours, theirs, factor, tail=False):
+    """A row of COLUMNS. With `tail`, Lanai must also be ahead at p99."""
+    if not theirs:
+        return [work, ours.spread(operation), "not measured", "", ""]
+    ratio = theirs.median(operation) / ours.median(operation)
+    met = ratio >= factor and not (tail and ours.percentile(operation, 99) > theirs.percentile(operation, 99))
+    verdict = f"{factor}x: {report.target(work, met)}" if factor else ""
+    return [work, ours.spread(operation), theirs.spread(operation), f"{cell(ratio)}x", verdict]
+
+
+def versus_faster(report, work, operation, ours, sides, factor, tail=False):
+    """Where durability plays no part, Porch runs with whichever cache is faster."""
+    theirs = faster_porch(sides, operation)
+    work += f" ({theirs.name.removeprefix('Porch, ')})" if theirs else ""
+    return versus(report, work, operation, ours, theirs, factor, tail)
+
+
+def slug(name):
+    return "-".join(name.lower().replace(",", "").split())
