@@ -17,7 +17,6 @@ spec:
             - {name: LANAI_SHARDS_COUNT, value: "2"}
           resources:
             requests: {cpu: 100m, memory: 160Mi}
-            limits: {memory: 2Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -64,7 +64,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: {cpu: 50m, memory: 96Mi}
-            limits: {cpu: "1", memory: 1Gi}
+            limits: {cpu: "1", memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

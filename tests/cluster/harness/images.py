@@ -101,12 +101,15 @@ def push_wrapper(cluster):
 
 @functools.cache
 def lanai_base():
-    """With all of Lanai's dependencies, and Git for the development overlay's server."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    return python_base("localhost/python-for-lanai", project["dependencies"])
+
+
+def git_base():
     core = Path(run("git", "--exec-path").strip())
     git = [Path(shutil.which("git")), core / "git", core / "git-http-backend"]
     programs = {"usr/local/bin/git": git[0], **{str(path).lstrip("/"): path for path in git[1:]}}
-    return python_base("localhost/python-for-lanai", project["dependencies"], programs)
+    return python_base("localhost/python-with-git", [], programs)
 
 
 @functools.cache

@@ -76,6 +76,10 @@ def _cgroups(name):
                 made.append(parent / name)
                 for setting in ("cpuset.cpus", "cpuset.mems") if controllers == "cpuset" else ():
                     (parent / name / setting).write_text((parent / setting).read_text())
+                # Or the whole cluster counts as one process against whatever else the machine runs.
+                for setting, weight in (("cpu.shares", "5120"), ("cpu.weight", "500")):
+                    if (parent / name / setting).exists():
+                        (parent / name / setting).write_text(weight)
         yield made
     finally:
         deadline = time.monotonic() + 30
