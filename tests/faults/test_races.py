@@ -106,3 +106,13 @@ async def test_a_listing_that_shows_half_of_a_push_breaks_no_rule(one, two, git)
 
     with refused(Reason.PACKAGE_OVERLAP):
         await two.create("sites", "net/vpc")
+
+
+async def test_a_ref_that_another_push_has_locked_is_waited_for(one, git):
+    lock = git.path("sites") / "refs/notes/lanai.lock"
+    lock.parent.mkdir()
+    lock.touch()
+    git.after = lambda request: lock.unlink(missing_ok=True) if request.is_push else None
+
+    assert (await one.create("sites", "web")).changed
+    assert git.pushes == 2

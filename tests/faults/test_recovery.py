@@ -85,6 +85,28 @@ async def test_a_lost_reply_is_found_out_before_the_answer(pair, git):
     assert created.package_revision.status.self_lock.commit == git.refs("sites")["refs/heads/drafts/web/v1"]
 
 
+async def test_a_push_that_is_still_on_its_way_is_never_called_a_failure(pair, git):
+    api, held = pair[0].api, []
+
+    def hold_the_first(request):
+        if request.is_push and not held:
+            held.append(request)
+            return DROP
+        return None
+
+    git.before = hold_the_first
+    git.hook("sites", "pre-receive", "exit 1")
+    with refused(Reason.OUTCOME_UNKNOWN):
+        await api.create("sites", "web", request_id="create")
+
+    git.hook("sites", "pre-receive", None)
+    git.answer(held[0])
+    refs = git.refs("sites")
+    assert "refs/heads/drafts/web/v1" in refs
+    assert (await api.create("sites", "web", request_id="create")).changed
+    assert git.refs("sites") == refs
+
+
 async def test_while_a_remote_is_down_reads_go_on_and_others_are_unaffected(pair, git, tmp_path):
     api = pair[0].api
     await api.create("sites", "web")

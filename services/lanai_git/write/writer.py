@@ -7,6 +7,7 @@ import copy
 import random
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from lanai_git.remote import Remote
 from lanai_git.storage import refs
 from lanai_git.storage.mirror import DamagedError
 from lanai_git.storage.objects import Objects
-from lanai_git.wire.protocol import Report
+from lanai_git.wire.protocol import NOT_LOCKED, Report
 from lanai_git.wire.transport import CutOffError
 from lanai_git.write import local
 from lanai_git.write.batch import Batch, Push
@@ -28,6 +29,7 @@ _BATCH_CHANGES = 500
 _BATCH_BYTES = 32 * limits.MIB
 _LOST_LEASES = 100
 _FAULT_PAUSES = (0.0, 0.1, 0.5)
+_LOCK_PAUSES = (0.05, 0.2, 0.5, 1.0)
 _RETRY = "Send the request again with the same request id."
 
 Result = Outcome | LanaiError
@@ -50,6 +52,8 @@ class _Refusal(NamedTuple):
     # If a fetch finds any of these refs elsewhere, that was the cause, and the changes are built again.
     expected: dict[str, str]
     in_part: bool = False
+    # Another push may have held a ref's lock, and not moved it yet.
+    contended: bool = False
 
 
 class _LookAgainError(Exception):
@@ -84,7 +88,7 @@ class Writer:
             while self._queue:
                 async with self.remote.turn():
                     items = self._take()
-                    await self._settle(items)
+                    await self._settle(items, iter(_LOCK_PAUSES))
         except BaseException as error:
             fault = "is stopping" if isinstance(error, asyncio.CancelledError) else "failed unexpectedly"
             unknown = LanaiError(Reason.OUTCOME_UNKNOWN, f"the Git adapter {fault}", hint=_RETRY)
@@ -114,7 +118,7 @@ class Writer:
         self._queue.extendleft(reversed(others))
         return [item for item in items if not item.answer.cancelled()]
 
-    async def _settle(self, items: list[_Item]) -> None:
+    async def _settle(self, items: list[_Item], lock_pauses: Iterator[float]) -> None:
         """Answers each item."""
         refusal: _Refusal | None = None
         pauses = iter(_FAULT_PAUSES)
@@ -123,7 +127,9 @@ class Writer:
             try:
                 items = await self._catch_up(items, always=attempt > 0)
                 if items and refusal and self._are_unmoved(refusal.expected):
-                    return await self._split(items, refusal)
+                    if not (refusal.contended and (wait := next(lock_pauses, 0))):
+                        return await self._split(items, refusal, lock_pauses)
+                    await asyncio.sleep(wait)
                 if not items or (refusal := await self._attempt(items)) is None:
                     return None
                 # Two installations that retry in step would keep beating each other.
@@ -230,17 +236,22 @@ class Writer:
             # Git drops hidden refs from an atomic push, and applies the rest.
             verb = f"took {', '.join(report.accepted)} but refused the rest of"
             return _Refusal(_refused(report, verb), {}, in_part=True)
-        return _Refusal(_refused(report, "refused"), expected if report.unpacked else tips | expected)
+        expected = expected if report.unpacked else tips | expected
+        return _Refusal(
+            _refused(report, "refused"), expected, contended=NOT_LOCKED in report.refused.values()
+        )
 
     def _are_unmoved(self, expected: dict[str, str]) -> bool:
         with self.remote.mirror.reading() as db:
             return all(refs.get(db, ref) == id for ref, id in expected.items())
 
-    async def _split(self, items: list[_Item], refusal: _Refusal) -> None:
+    async def _split(self, items: list[_Item], refusal: _Refusal, lock_pauses: Iterator[float]) -> None:
         if len(items) == 1 or refusal.in_part:
-            return _fail(items, refusal.error)
-        await self._settle(items[: len(items) // 2])
-        return await self._settle(items[len(items) // 2 :])
+            # An earlier push that got no answer may still be on its way.
+            is_doubtful = any(item.doubts for item in items)
+            return (self._give_up if is_doubtful else _fail)(items, refusal.error)
+        await self._settle(items[: len(items) // 2], lock_pauses)
+        return await self._settle(items[len(items) // 2 :], lock_pauses)
 
     async def _answer(self, results: dict[_Item, Result]) -> None:
         """Nothing is acknowledged before the cache shows it."""
