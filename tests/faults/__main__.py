@@ -17,7 +17,7 @@ from tests.faults.run import running
 ROUNDS = 20
 # A killed process forgets its leaks, so the later rounds kill none.
 KILLING_ROUNDS = 10
-KILLS_SHARE = 1 / 3
+KILLS_SHARE = 1 / 4
 # How far the last rounds may lie above those that follow the warm-up.
 MEMORY_GROWTH, FILES_GROWTH = 1.05, 1.10
 
@@ -39,7 +39,7 @@ def growth(samples):
 
 async def soak(directory, seed, operations, faults):
     began, samples, each = time.monotonic(), [], -(-faults // ROUNDS)
-    async with running(directory, seed) as run:
+    async with running(directory, seed, families=20, clients=48) as run:
         menu = Faults(run, run.random)
         kills, others = dealt(menu.kills(), run.random), dealt(menu.others(), run.random)
         print("seconds  operations  faults  pushes   single: MiB  files   split: MiB  files", flush=True)

@@ -25,7 +25,7 @@ class Faults:
         self._single, self._split = run.installations
 
     def kills(self):
-        """They take turns, and so do the `others`; but one of each can be under way."""
+        """One of these and one of the `others` can be under way together."""
         victims = [(self._split, service) for service in SERVICES] + [(self._single, "server")]
         return {
             f"kill {service} {phase} a push": partial(self._kill, installation, service, phase)
