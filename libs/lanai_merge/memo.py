@@ -7,22 +7,28 @@ import gc
 from collections.abc import Callable
 from typing import TypeVar
 
-from lanai_core.limits import MIB
 from lanai_yaml import YamlFile, parse
 
 T = TypeVar("T")
 
-_COLLECT_BYTES = 2 * MIB
-_uncollected = 0
+# Fresh garbage is still in the processor's cache, and so costs a fraction to collect.
+_YOUNG_BYTES = 64 * 1024
+_OLD_EVERY = 64
+_uncollected = _collections = 0
 
 
 def parse_tidily(data: bytes) -> YamlFile:
     """Parsed files are cyclic, and a worker collects only between calls, so this does it now and then."""
-    global _uncollected
-    _uncollected += len(data)
-    if _uncollected > _COLLECT_BYTES and not gc.isenabled():
+    global _uncollected, _collections
+    if _uncollected > _YOUNG_BYTES and not gc.isenabled():
+        _collections += _uncollected // _YOUNG_BYTES
         _uncollected = 0
-        gc.collect()
+        if _collections < _OLD_EVERY:
+            gc.collect(0)
+        else:
+            _collections = 0
+            gc.collect()
+    _uncollected += len(data)
     return parse(data)
 
 

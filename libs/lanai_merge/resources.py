@@ -11,7 +11,7 @@ from lanai_core.files import EXECUTABLE, REGULAR, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.package import Package
 from lanai_merge import kptfile
-from lanai_merge.fields import Merger
+from lanai_merge.fields import Merger, equal
 from lanai_merge.identity import is_kptfile
 from lanai_merge.order import merge_order
 from lanai_merge.schema import Schemas
@@ -124,8 +124,8 @@ class _FileMerge:
         upstream, local = self._sides.upstream.get(path), self._sides.local.get(path)
         merged = [documents[number] for number in order if number in documents]
         theirs = self._trees[1].documents(path)
-        same_values = len(merged) == len(theirs) and all(map(Node.equals, merged, theirs))
-        if upstream and same_values and not self._is_touched(path) and path not in self._moved_into:
+        untouched = not self._is_touched(path) and path not in self._moved_into
+        if upstream and untouched and len(merged) == len(theirs) and all(map(equal, merged, theirs)):
             # Nothing of it is local's, so it takes upstream's layout as well.
             return upstream
         file = self._trees[2].yaml(path) or YamlFile(path)

@@ -44,7 +44,9 @@ class Tree:
     def __init__(self, files: Mapping[str, File], editable: bool = False, json: bool = False) -> None:
         self.files = files
         self._json = json
-        self._parse = _parse if editable else _parse_shared
+        self._editable = editable
+        # Past this, a large package would only push its own files out of the cache.
+        self._shareable = _SHARED_BYTES // 4
         self._parsed: dict[str, YamlFile | None] = {}
 
     @cached_property
@@ -56,6 +58,12 @@ class Tree:
         if path not in self._parsed:
             self._parsed[path] = self._parse(self.files[path].data) if path in self.paths else None
         return self._parsed[path]
+
+    def _parse(self, data: bytes) -> YamlFile | None:
+        if self._editable:
+            return _parse(data)
+        self._shareable -= len(data)
+        return _parse_shared(data) if self._shareable >= 0 else _parse_to_read(data)
 
     def forget(self, path: str) -> None:
         self._parsed.pop(path, None)
@@ -83,12 +91,14 @@ def _parse(data: bytes) -> YamlFile | None:
     return file if all(isinstance(node, Map) for node in file.documents) else None
 
 
-@by_content(_SHARED_BYTES)
-def _parse_shared(data: bytes) -> YamlFile | None:
+def _parse_to_read(data: bytes) -> YamlFile | None:
     file = _parse(data)
     if file and file.documents and file.documents[0].text_at("kind") == KPTFILE:
         Kptfile(file).drop_render_status()
     return file
+
+
+_parse_shared = by_content(_SHARED_BYTES)(_parse_to_read)
 
 
 def keyed(path: str, documents: Sequence[Node]) -> Iterator[tuple[Key, Node]]:

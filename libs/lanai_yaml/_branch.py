@@ -36,6 +36,20 @@ class Branch(Node):
             self._edit()
             self._flow = flow
 
+    def equals(self, other: Any) -> bool:
+        if not isinstance(other, Node):
+            return super().equals(other)
+        if self._state == other._state == PRISTINE and self._origin and other._origin:
+            return self._origin.source.same(self._raw, other._origin.source, other._raw)
+        if not isinstance(other, Branch) or self._kind != other._kind:
+            return False
+        ours, theirs = self._visible(), other._visible()
+        if len(ours) != len(theirs):
+            return False
+        if self._kind == "list":
+            return all(left.equals(right) for left, right in zip(ours, theirs, strict=True))
+        return all((right := other._child(left._key or "")) and left.equals(right) for left in ours)
+
     def _open(self) -> list[Node]:
         raise NotImplementedError
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lanai_yaml._node import Node
 from lanai_yaml._quoting import string_style, style_for
 from lanai_yaml._typing import STANDARD, WORDS, Value, resolve, same, spell
@@ -46,6 +48,15 @@ class Scalar(Node):
     def plain(self) -> Value:
         holder = self._holder()
         return resolve(holder._text, holder._style, holder._tag)[1]
+
+    def equals(self, other: Any) -> bool:
+        if not isinstance(other, Node):
+            return super().equals(other)
+        if not isinstance(other, Scalar):
+            return False
+        ours, theirs = self._holder(), other._holder()
+        alike = ours._text == theirs._text and ours._style == theirs._style and ours._tag == theirs._tag
+        return alike or super().equals(other)
 
     @property
     def value(self) -> Value:

@@ -14,7 +14,7 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
 from lanai_yaml import _surrogates
-from lanai_yaml._typing import NUMBER_START, STANDARD, WORDS, resolve
+from lanai_yaml._typing import NUMBER_START, STANDARD, WORDS, resolve, same
 
 if TYPE_CHECKING:
     from lanai_yaml._habit import Habit
@@ -243,6 +243,37 @@ class Source:
             else:
                 result[name] = plain(value)
         return result
+
+    def same(self, raw: Raw, other: Source, theirs: Raw) -> bool:
+        """Whether two nodes with no aliases in them have one value. It builds neither, if it can."""
+        kind = type(raw)
+        if kind is not type(theirs):
+            return False
+        if kind is ScalarNode:
+            if raw.value == theirs.value and raw.style == theirs.style and raw.tag == theirs.tag:
+                return True
+        elif self._reads_alike(raw, other, theirs):
+            return True
+        elif kind is SequenceNode:
+            return len(raw.value) == len(theirs.value) and all(
+                self.same(left, other, right) for left, right in zip(raw.value, theirs.value, strict=True)
+            )
+        elif (keys := [key.value for key, _ in raw.value]) == [
+            key.value for key, _ in theirs.value
+        ] and "<<" not in keys:
+            return all(
+                self.same(left, other, right)
+                for (_, left), (_, right) in zip(raw.value, theirs.value, strict=True)
+            )
+        return same(self.plain(raw), other.plain(theirs))
+
+    def _reads_alike(self, raw: Raw, other: Source, theirs: Raw) -> bool:
+        """Two collections have one text in one column, and no tag whose meaning a directive could change."""
+        start, their_start = raw.start_mark, theirs.start_mark
+        if start.column != their_start.column or raw.flow_style != theirs.flow_style:
+            return False
+        text = self.text[start.index : raw.end_mark.index]
+        return text == other.text[their_start.index : theirs.end_mark.index] and "!" not in text
 
 
 def anchored(raw: Raw) -> Raw:
