@@ -2,25 +2,39 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import hashlib
+import threading
 
+from cachetools import LRUCache, cached
+
+from lanai.engine.v1.revision_pb2 import PackageRevision
+from lanai_core import limits
 from lanai_core.errors import LanaiError
 from lanai_kpt.kptfile import Kptfile, texts
-
-if TYPE_CHECKING:
-    from lanai.engine.v1.revision_pb2 import PackageRevision
 
 _STATUSES = {"true": "True", "false": "False"}
 
 
 def describe(data: bytes, into: PackageRevision) -> None:
     """Fills the gates, package metadata, conditions and upstream lock. A fault becomes a warning."""
+    into.MergeFromString(_description(data))
+
+
+# A write's task and the index ask about the same Kptfile, and most revisions share theirs with another.
+@cached(
+    LRUCache(limits.MIB, getsizeof=lambda found: len(found) + 200),
+    key=lambda data: hashlib.sha256(data).digest(),
+    lock=threading.Lock(),
+)
+def _description(data: bytes) -> bytes:
+    into = PackageRevision()
     try:
         kptfile = Kptfile.parse(data)
         _fill(kptfile, into)
         kptfile.validate()
     except LanaiError as error:
         into.status.warnings.append(str(error))
+    return into.SerializeToString()
 
 
 def _fill(kptfile: Kptfile, into: PackageRevision) -> None:

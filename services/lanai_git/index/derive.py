@@ -7,8 +7,6 @@ import stat
 from functools import partial
 from typing import NamedTuple
 
-from cachetools import LRUCache
-
 from lanai.engine.v1.revision_pb2 import Lifecycle, PackageRevision
 from lanai_cache import keys
 from lanai_core import limits, names, paths, states
@@ -29,8 +27,6 @@ ON_BRANCH = "branch /"
 
 # Of two rows with one name, the lower rank is shown.
 _NUMBERED, _PROPOSED, _DRAFT, _PLACEHOLDER, _UNNUMBERED = range(5)
-# What Kptfiles say, by blob: most revisions share theirs with the one before.
-_described: LRUCache[str, bytes] = LRUCache(limits.MIB, getsizeof=lambda data: len(data) + 200)
 
 
 class Row(NamedTuple):
@@ -157,13 +153,10 @@ class Deriver:
         conflicts = trees.find(objects.get(tree), conflict_file.PATH.encode())
         if conflicts and stat.S_ISREG(conflicts.mode):
             revision.status.open_conflicts = conflict_file.count(objects.get(conflicts.id))
-        blob = kptfile(objects, tree)
-        if (described := _described.get(blob)) is None:
-            data = objects.get(blob)
-            described = await crunch(len(data), partial(_description, data))
-            if len(described) < _described.maxsize // 16:
-                _described[blob] = described
-        revision.MergeFromString(described)
+        if len(data := objects.get(kptfile(objects, tree))) > limits.PACKAGE_BYTES:
+            revision.status.warnings.append("the Kptfile is larger than a package may be")
+        else:
+            await crunch(len(data), partial(describe, data, revision))
 
     def _published(self, marker: str) -> Lifecycle:
         return states.DELETION_PROPOSED if refs.get(self._objects.db, marker) else states.PUBLISHED
@@ -187,12 +180,3 @@ def identity(view: View, package: str, workspace: str) -> PackageRevision:
 def _credit(revision: PackageRevision, approval: Commit) -> None:
     revision.status.published_by = approval.actor
     revision.status.published_at.FromMicroseconds(approval.time)
-
-
-def _description(data: bytes) -> bytes:
-    described = PackageRevision()
-    if len(data) > limits.PACKAGE_BYTES:
-        described.status.warnings.append("the Kptfile is larger than a package may be")
-    else:
-        describe(data, described)
-    return described.SerializeToString()
