@@ -1,10 +1,14 @@
 """How soon the server is ready, and what a command costs beside importing grpc."""
 
+import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 from tests.bench.report import Timings
 from tests.bench.seed import seed
+from tests.support.needs import ROOT
 from tests.support.server import Server
 
 
@@ -13,6 +17,15 @@ async def run(report, directory, options):
     for number in range(5):
         server = Server(directory / f"fresh-{number}")
         with timings.of("serve"):
+            server.start()
+        server.stop()
+    # The first of these compiles Python's own modules, which any installation has compiled.
+    bytecode = directory / "bytecode"
+    for number in range(4):
+        for installed in ROOT, Path(sysconfig.get_path("purelib")):
+            shutil.rmtree(bytecode / installed.relative_to("/"), ignore_errors=True)
+        server = Server(directory / f"bare-{number}", environment={"PYTHONPYCACHEPREFIX": str(bytecode)})
+        with timings.of("uncompiled" if number else "warm-up"):
             server.start()
         server.stop()
 
@@ -25,7 +38,7 @@ async def run(report, directory, options):
             with timings.of("get"):
                 server.lanai("rpkg", "get", check=True)
 
-    serve, grpc, get = map(timings.median, ("serve", "grpc", "get"))
+    serve, bare, grpc, get = map(timings.median, ("serve", "uncompiled", "grpc", "get"))
     rows = [
         [
             "`lanai serve` with a new data directory, until ready",
@@ -33,6 +46,7 @@ async def run(report, directory, options):
             3000.0,
             report.target("serve", serve <= 3000),
         ],
+        ["The same with no bytecode yet", bare, 3000.0, report.target("serve, uncompiled", bare <= 3000)],
         [
             "`lanai rpkg get`, 100 revisions (target: twice `import grpc`)",
             get,
