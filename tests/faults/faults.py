@@ -127,10 +127,9 @@ class Faults:
 
     async def _no_atomic_push(self):
         configure = partial(self._remote.git, REPOSITORY, "config", "receive.advertiseAtomic")
-        await asyncio.to_thread(configure, "false")
         try:
             # A lost push makes the installation ask for the capabilities again.
-            await self._at_push(lambda *_: DROP)
+            await self._at_push(lambda *_: configure("false") or DROP)
             await asyncio.sleep(0.3)
         finally:
             await asyncio.to_thread(configure, "true")
