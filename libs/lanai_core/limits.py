@@ -4,6 +4,8 @@ MIB = 1024 * 1024
 
 PACKAGE_BYTES = 80 * MIB
 PACKAGE_FILES = 20_000
+# Every Kptfile in a repository is parsed for the index, outside the workers.
+KPTFILE_BYTES = MIB
 PATH_BYTES = 1024
 PATH_DEPTH = 64
 # A whole package, its paths and the envelope fit in one message.

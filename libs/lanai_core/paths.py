@@ -41,6 +41,14 @@ def check_size(count: int, size: int) -> None:
         raise LanaiError(Reason.LIMIT_EXCEEDED, f"the package is larger than {most} MiB")
 
 
+def check_kptfile_size(data: bytes, path: str) -> None:
+    if len(data) > limits.KPTFILE_BYTES:
+        message = f"a Kptfile is at most {limits.KPTFILE_BYTES // limits.MIB} MiB"
+        raise LanaiError(
+            Reason.LIMIT_EXCEEDED, message, file=path, hint="Move configs to files of their own."
+        )
+
+
 def check_files(files: Mapping[str, File], known: Collection[str] = ()) -> None:
     """Refuses a package past the limits, or with a bad path. Paths in `known` are in Git already."""
     check_size(len(files), sum(len(file.data) for file in files.values()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from lanai_core import paths
 from lanai_kpt import KPTFILE, schema
 from lanai_yaml import Map, Node, YamlFile, assign, parse
 
@@ -28,7 +29,8 @@ class Kptfile:
 
     @classmethod
     def parse(cls, data: bytes, path: str = KPTFILE) -> Kptfile:
-        """Raises INVALID_YAML or INVALID_KPTFILE."""
+        """Raises INVALID_YAML, INVALID_KPTFILE or LIMIT_EXCEEDED."""
+        paths.check_kptfile_size(data, path)
         return cls(parse(data, path))
 
     def dump(self) -> bytes:

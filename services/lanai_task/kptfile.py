@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from lanai.engine.v1.revision_pb2 import GitLock, PackageRevision
+from lanai_core import paths
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.fields import IN_KPTFILE
 from lanai_core.files import EXECUTABLE, REGULAR, File, Files
@@ -22,6 +23,7 @@ def require(files: Mapping[str, File], directory: str = "") -> File:
         what = f"{directory!r} is not a subpackage: it" if directory else "the package"
         hint = "Every package needs a Kptfile, as an ordinary file, in its top directory."
         raise LanaiError(Reason.INVALID_KPTFILE, f"{what} has no Kptfile", file=path, hint=hint)
+    paths.check_kptfile_size(files[path].data, path)
     return files[path]
 
 
