@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: install lock run test test-integration test-faults soak lint generate bench test-cluster programs parity porchctl-transcripts
+.PHONY: install lock run test test-integration test-faults soak lint generate bench bench-docs
+.PHONY: test-cluster programs parity porchctl-transcripts interop
 
 ## Creates .venv/bin/lanai.
 install: .venv/installed
@@ -60,6 +61,10 @@ generate: install
 bench: install programs
 	$(BIN)/python -m tests.bench $(ARGS)
 
+## Writes the last results into docs/performance.md.
+bench-docs: install
+	$(BIN)/python -m tests.bench.publish
+
 test-cluster: install programs
 	$(BIN)/python -m tests.cluster $(ARGS)
 
@@ -72,3 +77,8 @@ parity: install
 ## PORCH is a checkout of Porch.
 porchctl-transcripts: install
 	$(BIN)/python -m tests.peers.porchctl $(PORCH)
+
+## PORCH_CR and PORCH_DB are kubeconfigs of Porch servers with those caches.
+interop: install
+	$(BIN)/python -m tests.peers.interop --porch-cr $(PORCH_CR) $(if $(PORCH_DB),--porch-db $(PORCH_DB)) \
+		--kpt $(KPT) --functions $(FUNCTIONS)
