@@ -100,6 +100,7 @@ class Settings:
     sync_seconds: Annotated[float, Range(0.1, 31 * 24 * 3600)] = 60.0
     shutdown_seconds: Annotated[float, Range(0, 3600)] = 20.0
     workers: Annotated[int, Range(0, 256)] = 0
+    kptfile_render_status: bool = True
     envoy: Path | None = None
     cors_origins: tuple[str, ...] = ()
     tls: Tls = Tls()

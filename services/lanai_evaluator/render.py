@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from lanai_core import paths
 from lanai_core.errors import LanaiError, Reason
@@ -32,6 +32,21 @@ def render(host: Host, files: Files) -> Outcome:
     except LanaiError as error:
         return Outcome({}, [], [], error)
     return job.outcome()
+
+
+def render_without_steps(host: Host, files: Files) -> Outcome:
+    """As `render`, but leaves `status.renderStatus` in no Kptfile: older kpt and Porch refuse it."""
+    outcome = render(host, files)
+    for path, file in overlay(files, outcome.put, outcome.deleted).items():
+        if path.rpartition("/")[2] == KPTFILE and b"renderStatus" in file.data:
+            # A broken Kptfile is the render's to report.
+            with suppress(LanaiError):
+                kptfile = Kptfile.parse(file.data)
+                kptfile.put("status", "renderStatus", None)
+                outcome.put[path] = File(kptfile.dump(), file.mode)
+                if outcome.put[path] == files.get(path):
+                    del outcome.put[path]
+    return outcome
 
 
 def evaluate(host: Host, files: Files, step: Step, config: bytes) -> Outcome:

@@ -66,8 +66,12 @@ class _Servicer:
 
 
 class RendererService(_Servicer, Renderer):
+    def __init__(self, pool: Pool, runtime: Runtime | None = None, record_steps: bool = True) -> None:
+        super().__init__(pool, runtime)
+        self._render = render.render if record_steps else render.render_without_steps
+
     async def Render(self, request: RenderRequest) -> RenderResponse:
-        return _response(await self._run(render.render, files.from_wire(request.files)))
+        return _response(await self._run(self._render, files.from_wire(request.files)))
 
     async def Eval(self, request: EvalRequest) -> RenderResponse:
         function = request.function

@@ -125,8 +125,9 @@ class Wiring:
         chain = build_chain(follow_functions(self._config, self._settings), runner)
         self.starts.append(chain.start)
         self._stack.push_async_callback(chain.close)
+        renderer = RendererService(self._pool, chain, self._settings.kptfile_render_status)
         return {
-            Renderer: self._observer.timing_functions(RendererService(self._pool, chain)),
+            Renderer: self._observer.timing_functions(renderer),
             FunctionEvaluator: EvaluatorService(self._pool, chain),
         }
 

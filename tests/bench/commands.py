@@ -43,8 +43,11 @@ async def run(report, directory, options):
             images = name.endswith("@main") and nephio.images_of(files)
             if images and nephio.uses_only_builtins(files) and (not kpt or all(map(kpt.has, images))):
                 render(CATALOG, files)
-        for number in range(3):
+        end = time.monotonic() + options.seconds / 2
+        for number in range(options.rounds):
             render(LARGE, as_files(samples.large(f"large-{number}")))
+            if time.monotonic() > end:
+                break
 
     ours, theirs = tools[0][1], tools[1][1] if kpt else None
     rows = [

@@ -2,7 +2,7 @@
 
 import functools
 
-from tests.bench.samples import SAMPLES
+from tests.bench.samples import SAMPLES, large
 from tests.bench.sides import COLUMNS, DB, LOCAL, OLD, Arena, alternate, versus
 
 
@@ -13,7 +13,10 @@ async def run(report, directory, options):
             arena.stock(side, 5)
         for label, sample in SAMPLES.items():
             work = functools.partial(render, label, sample)
-            alternate(sides.values(), work, options.rounds, options.seconds / 5)
+            # Porch takes many seconds over the large one, and is warm by then.
+            alternate(
+                sides.values(), work, options.rounds, options.seconds / 5, warm=sample is not large, least=1
+            )
     rows = [versus(report, label, label, sides[LOCAL], sides.get(DB), 3) for label in SAMPLES]
     report.table("Milliseconds for an update of a draft's files", COLUMNS, rows)
 

@@ -81,7 +81,7 @@ def _steps(salt):
         step("set-annotations:v0.1.4", owner="platform"),
         step("set-annotations:v0.1.4", change=salt),
         step("search-replace:v0.2.0", by_value="128Mi", put_value="256Mi"),
-        step("search-replace:v0.2.0", by_path="spec.replicas", put_value="3"),
+        step("search-replace:v0.2.0", by_path="spec.**.containerPort", put_value="8080"),
         {"image": f"{CATALOG}/apply-replacements:v0.1.1", "configPath": "copy.yaml"},
         step("starlark:v0.4.3", source=SCRIPT % "normal"),
         step("starlark:v0.4.3", source=SCRIPT % salt),

@@ -22,7 +22,6 @@ LANAI, LOCAL, CR, DB, FLOOR = "Lanai", "Lanai, local drafts", "Porch, CR cache",
 PAIRS = {"drafts in Git": (LANAI, CR), "local drafts": (LOCAL, DB)}
 OLD, NEW = "blueprints.web.v1", "blueprints.web.v2"
 STEPS = ("clone", "update", "propose", "approve")
-LEAST_ROUNDS = 3
 COLUMNS = ["Work", "Lanai", "Porch", "Ratio", "Target"]
 
 
@@ -146,7 +145,7 @@ class Arena(ExitStack):
         return path
 
 
-def alternate(sides, work, rounds, seconds, warm=True):
+def alternate(sides, work, rounds, seconds, warm=True, least=3):
     """Calls `work(side, package)` on each side in turn. A side stops early once it has used `seconds`."""
     sides, used, run = list(sides), Counter(), f"{int(time.time()):x}"
     for side in sides if warm else ():
@@ -154,7 +153,7 @@ def alternate(sides, work, rounds, seconds, warm=True):
     for number in range(rounds):
         # Each side follows each of its neighbours equally often.
         for side in reversed(sides) if number % 2 else sides:
-            if number < LEAST_ROUNDS or used[side] < seconds:
+            if number < least or used[side] < seconds:
                 start = time.perf_counter()
                 work(side, f"p{number}-{run}")
                 used[side] += time.perf_counter() - start

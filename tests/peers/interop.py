@@ -19,6 +19,8 @@ from tests.support.git_server import GitServer
 from tests.support.server import Server
 
 DIRECTORY = "/teams/edge"
+# Porch v1.5.7 refuses a Kptfile with `status.renderStatus`.
+SETTINGS = "kptfile_render_status: false"
 AUDIT = ("publishedBy", "publishTimestamp")
 failures = []
 
@@ -101,12 +103,11 @@ def compare(porch, lanai, cache):
 
 
 def as_the_database_allows(revisions):
-    """The DB cache keeps drafts, deletion proposals, audit fields and a placeholder's task to itself."""
+    """The DB cache keeps drafts, deletion proposals and audit to itself, and never rereads a placeholder."""
     return {
         name: {key: value for key, value in fields.items() if key not in ("lifecycle", *AUDIT)}
-        | ({"tasks": None} if fields["revision"] < 0 else {})
         for name, fields in revisions.items()
-        if fields["revision"]
+        if (fields["revision"] or 0) > 0
     }
 
 
@@ -167,7 +168,7 @@ def main():
     with (
         tempfile.TemporaryDirectory(prefix="lanai-interop-") as directory,
         GitServer(Path(directory, "git")) as remotes,
-        Server(Path(directory, "server")) as server,
+        Server(Path(directory, "server"), settings=SETTINGS) as server,
     ):
         for cache, kubeconfig in ("cr", options.porch_cr), ("db", options.porch_db):
             for porch_first in (False, True) if kubeconfig else ():

@@ -43,6 +43,21 @@ def scripted(source):
     return request({"Kptfile": kptfile(LABELS, SCRIPT), "script.yaml": script(source)})
 
 
+@pytest.mark.parametrize(("source", "rendered"), [("pass", "True"), ("fail('no')", "False")])
+async def test_steps_can_be_left_out_of_the_kptfile(pool, source, rendered):
+    def applied(asked, response):
+        return RenderRequest(files={**asked.files, **response.put})
+
+    asked, plain = scripted(source), RendererService(pool, record_steps=False)
+    recorded = applied(asked, await RendererService(pool).Render(asked))
+    assert b"renderStatus" in recorded.files["Kptfile"].data
+    for before in asked, recorded:
+        after = applied(before, await plain.Render(before))
+        status = yaml.safe_load(after.files["Kptfile"].data)["status"]
+        assert (list(status), status["conditions"][0]["status"]) == (["conditions"], rendered)
+        assert not (await plain.Render(after)).put
+
+
 async def test_a_looping_script_is_stopped_while_other_renders_go_on(pool):
     service = RendererService(pool)
     loop = "for a in range(1000000000):\n  for b in range(1000000000):\n    pass"
