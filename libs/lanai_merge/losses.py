@@ -134,9 +134,9 @@ class _Finder:
         if content(self._merged.files.get(path)) == content(self._files[2][path]):
             original, local, result = (tree.resources([path]) for tree in self._json_trees)
             for key, node in local.items():
-                old = original.get(key)
+                old, old_key = original.get(key), key if key in original else None
                 values = _Values(old, old, node, result.get(key))
-                yield from self._resource(Row(old and key, old and key, key), key, values)
+                yield from self._resource(Row(old_key, old_key, key), key, values)
 
     @cached_property
     def _json_trees(self) -> list[Tree]:

@@ -24,6 +24,7 @@ class Intake:
     async def read(self, call: grpc.aio.ServicerContext[Any, Any]) -> bytes:
         loop = asyncio.get_running_loop()
         is_upload = False
+        timer: asyncio.TimerHandle
 
         def tick(left: int) -> None:
             nonlocal timer, is_upload

@@ -148,7 +148,7 @@ class Source:
             size, height = 1, 0
             node: Raw
             if isinstance(event, yaml.ScalarEvent):
-                value = self._masked.get(marks[1].index, event.value) if event.style == '"' else event.value  # type: ignore[union-attr]
+                value = self._masked.get(marks[1].index, event.value) if event.style == '"' else event.value
                 node = ScalarNode(tag, value, *marks, event.style)
                 size += len(event.value) // _NODE_CHARACTERS
             else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+from typing import Any
 
 import yaml
 
@@ -19,7 +20,9 @@ def masked(text: str) -> tuple[str, dict[int, str]]:
     """Text that libyaml accepts, and the values of the strings that were masked, by where each ends."""
     if not _ANY_PAIR.search(text):
         return text, {}
-    parts, values, position = [], {}, 0
+    parts: list[str] = []
+    values, position = {}, 0
+    token: Any
     # The parser meets the same fault, and reports it.
     with contextlib.suppress(yaml.YAMLError):
         for token in yaml.scan("\ufeff" + _ANY_PAIR.sub(lambda _: _MASK, text), yaml.CBaseLoader):

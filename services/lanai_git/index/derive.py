@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lanai.engine.v1.revision_pb2 import Lifecycle, PackageRevision
 from lanai_cache import keys
-from lanai_core import limits, names, paths, states
+from lanai_core import names, paths, states
 from lanai_git.format import commits, layout, loose_json, notes
 from lanai_git.format.commits import Commit
 from lanai_git.format.layout import Place
@@ -153,10 +153,8 @@ class Deriver:
         conflicts = trees.find(objects.get(tree), conflict_file.PATH.encode())
         if conflicts and stat.S_ISREG(conflicts.mode):
             revision.status.open_conflicts = conflict_file.count(objects.get(conflicts.id))
-        if len(data := objects.get(kptfile(objects, tree))) > limits.PACKAGE_BYTES:
-            revision.status.warnings.append("the Kptfile is larger than a package may be")
-        else:
-            await crunch(len(data), partial(describe, data, revision))
+        data = objects.get(kptfile(objects, tree))
+        await crunch(len(data), partial(describe, data, revision))
 
     def _published(self, marker: str) -> Lifecycle:
         return states.DELETION_PROPOSED if refs.get(self._objects.db, marker) else states.PUBLISHED
