@@ -163,10 +163,14 @@ async def test_a_flushed_store_is_filled_again(lanai):
 async def test_a_store_from_an_old_backup_is_repaired_and_its_cursors_expire(lanai):
     await lanai.apply(creation("old"))
     backup = {name: copy.copy(getattr(lanai.store, name)) for name in ("_map", "_log", "_head")}
+    cursor = await lanai.cache.head()
     await lanai.apply(creation("lost"))
     vars(lanai.store).update(backup)
     await lanai.apply(creation("new"))
-    assert await lanai.store.read_log(await lanai.cache.head(), 1, wait=30) is None
+    # The repair may have begun during that write.
+    if (head := await lanai.cache.head()).epoch == cursor.epoch:
+        await lanai.store.read_log(head, 1, wait=30)
+    assert await lanai.store.read_log(cursor, 1, wait=0) is None
     assert set(await lanai.revisions()) == {"repo.old.ws", "repo.lost.ws", "repo.new.ws"}
 
 
