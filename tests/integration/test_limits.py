@@ -1,0 +1,138 @@
+"""The limits, at full size and through the gateway. `tests/bench/limits.py` has the timings."""
+
+import asyncio
+import resource
+import threading
+from collections import Counter
+
+import grpc
+import pytest
+
+from lanai.engine.v1.engine_api import CaDEngine
+from lanai.engine.v1.revision_calls_pb2 import (
+    GetPackageRevisionRequest,
+    WatchEvent,
+    WatchPackageRevisionsRequest,
+)
+from lanai_core import limits
+from lanai_core.errors import Reason
+from lanai_rpc import client
+from lanai_sdk import directory
+from tests.support import oversized
+from tests.support.api import Api, refused
+from tests.support.git_server import GitServer
+from tests.support.server import Server
+from tests.support.usage import Usage
+
+GIB = 1024 * limits.MIB
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path / "server") as server:
+        yield server
+
+
+@pytest.fixture
+async def api(server, tmp_path):
+    async with server.connect() as engine:
+        api = Api(engine, "default")
+        await oversized.register(api, tmp_path)
+        yield api
+
+
+async def outcomes(calls):
+    done = await asyncio.gather(*calls, return_exceptions=True)
+    return Counter(one.reason if isinstance(one, Exception) else None for one in done)
+
+
+def method(name):
+    return f"/{CaDEngine.DESCRIPTOR.full_name}/{name}"
+
+
+@pytest.mark.parametrize(("make", "size"), [(oversized.binary, 64), (oversized.resources, 10_000)])
+async def test_a_large_package_goes_through_every_operation(server, api, tmp_path, make, size):
+    files = make(size)
+    await oversized.lifecycle(api, "large", files, lambda _, call: call)
+    pulled = server.lanai("rpkg", "pull", "blueprints.large.v2", tmp_path / "pulled")
+    assert pulled.returncode == 0, pulled.stderr
+    assert (
+        files.items()
+        <= {path: file.data for path, file in directory.read(tmp_path / "pulled").items()}.items()
+    )
+
+
+async def test_input_past_each_limit_is_refused_within_a_gibibyte(server, api, tmp_path):
+    # Workers that start later inherit the cap.
+    if hasattr(resource, "prlimit"):
+        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (GIB, GIB))
+    with Usage(server) as used:
+        async for name, reason, call in oversized.refusals(api, tmp_path):
+            print(name)
+            with refused(reason):
+                await call
+    assert used.mib < 1024
+    assert await api.names(repository="sites") == ["sites.small.v1"]
+    assert "1 MiB" in (await api.get("outside.kptfile.v1")).status.warnings[0]
+
+
+async def test_many_large_calls_at_once_are_refused_or_wait_their_turn(server, api):
+    draft = "blueprints.large.v1"
+    await api.create("blueprints", "large")
+    await api.put(draft, {"a.bin": bytes(40 * limits.MIB)})
+    await api.publish(draft)
+    with Usage(server) as used:
+        reads = await outcomes(api.read(draft) for _ in range(50))
+        items = await oversized.roll_out(api, draft, "site", 6)
+    assert reads.keys() == {None, Reason.OVERLOADED}
+    assert [item.error.violations for item in items] == [[]] * 6
+    assert used.mib < 1024
+
+
+async def test_only_some_slow_uploads_are_received_at_once(server, api):
+    await api.create("sites", "app")
+    arrived = asyncio.Event()
+
+    async def late():
+        await arrived.wait()
+        yield GetPackageRevisionRequest(name="sites.app.v1").SerializeToString()
+
+    async with client.channel(server.address) as channel:
+        start = channel.stream_unary(method("GetPackageRevision"))
+        token = [("authorization", f"Bearer {server.token}")]
+        calls = [start(late(), metadata=token) for _ in range(limits.UPLOADS + 1)]
+        codes = asyncio.as_completed([call.code() for call in calls])
+        assert await next(codes) == grpc.StatusCode.RESOURCE_EXHAUSTED
+        assert await api.get("sites.app.v1")
+        arrived.set()
+        assert [await code for code in codes] == [grpc.StatusCode.OK] * limits.UPLOADS
+
+
+async def test_a_call_past_the_most_in_flight_is_refused(api, tmp_path):
+    with GitServer(tmp_path / "git") as remotes:
+        await api.register("slow", remotes.create("slow"))
+        released = threading.Event()
+        remotes.before = lambda _: released.wait() and None
+        calls = [asyncio.ensure_future(api.sync("slow")) for _ in range(limits.CALLS_IN_FLIGHT + 1)]
+        try:
+            await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            released.set()
+        assert await outcomes(calls) == {None: limits.CALLS_IN_FLIGHT, Reason.OVERLOADED: 1}
+
+
+async def test_a_watcher_that_stops_reading_holds_up_no_one(server, api):
+    await api.create("sites", "app")
+    request = WatchPackageRevisionsRequest(cursor=await api.cursor())
+    async with client.channel(server.address, [("grpc.http2.bdp_probe", 0)]) as channel:
+        start = channel.unary_stream(method("WatchPackageRevisions"), None, WatchEvent.FromString)
+        stalled = start(request.SerializeToString(), metadata=[("authorization", f"Bearer {server.token}")])
+        live = api.watch(request.cursor)
+        await asyncio.gather(stalled.read(), anext(live))
+        # Far more than the buffers on the way hold.
+        notes = [f"{n:3}" * 80_000 for n in range(60)]
+        for note in notes:
+            await api.update("sites.app.v1", "metadata.annotations", metadata={"annotations": {"note": note}})
+            assert (await anext(live)).package_revision.metadata.annotations["note"] == note
+        await live.aclose()
+        assert [(await stalled.read()).package_revision.metadata.annotations["note"] for _ in notes] == notes
