@@ -39,7 +39,7 @@ def growth(samples):
 
 async def soak(directory, seed, operations, faults):
     began, samples, each = time.monotonic(), [], -(-faults // ROUNDS)
-    async with running(directory, seed, families=20, clients=48) as run:
+    async with running(directory, seed, families=30, clients=72) as run:
         menu = Faults(run, run.random)
         kills, others = dealt(menu.kills(), run.random), dealt(menu.others(), run.random)
         print("seconds  operations  faults  pushes   single: MiB  files   split: MiB  files", flush=True)
@@ -47,15 +47,15 @@ async def soak(directory, seed, operations, faults):
             killed = round(each * KILLS_SHARE) if number < KILLING_ROUNDS else 0
             lanes = list(itertools.islice(kills, killed)), list(itertools.islice(others, each - killed))
             left = max(operations - run.operations, operations // 4)
+            known = len(run.checker.violations)
             violations = await run.round(min(-(-operations // ROUNDS), left), *lanes)
             samples.append({installation.name: installation.usage() for installation in run.installations})
             counts = f"{run.operations:11} {run.faults.total():7} {len(run.remote.ledger):7}"
             usage = "".join(f"{memory:13.0f} {files:6}" for memory, files in samples[-1].values())
             print(f"{time.monotonic() - began:7.0f} {counts} {usage}", flush=True)
-            if violations:
-                break
-        else:
-            violations = [*await run.rebuild(), *growth(samples)]
+            for violation in violations[known:][:10]:
+                print(violation, flush=True)
+        violations = [*await run.rebuild(), *growth(samples)]
         print(f"Results: {dict(run.results.most_common())}\nExpired cursors: {run.expiries}")
         return violations
 
@@ -69,7 +69,7 @@ def main():
     directory = Path(tempfile.mkdtemp(prefix="lanai-soak-"))
     print(f"Seed {options.seed}. If the run fails, its logs and its remote stay in {directory}.")
     if violations := asyncio.run(soak(directory, options.seed, options.operations, options.faults)):
-        sys.exit("\n".join([*violations[:50], f"FAILED with {len(violations)} violations"]))
+        sys.exit("\n".join([*violations[-10:], f"FAILED with {len(violations)} violations"]))
     shutil.rmtree(directory)
     print("PASSED")
 

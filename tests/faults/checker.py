@@ -70,7 +70,9 @@ class Checker:
         if call.changed and push is None:
             self.report("lost write", call)
         elif call.changed:
-            self._check_shown(call, places)
+            # Marking a placeholder does not move the branch, and so does not learn of its newest files.
+            is_blind = call.write.workspace == model.BRANCH and call.kind != "delete"
+            self._check_shown(call, {} if is_blind else places)
         elif result in UNKNOWN:
             return
         elif push is not None:
