@@ -151,8 +151,8 @@ class Node:
         return self._of_kind("scalar", path)  # type: ignore[no-any-return]
 
     def text_at(self, *path: Step) -> str:
-        node = self.scalar_at(*path)
-        return "" if node is None or node.is_null else node.text
+        node: Any = self.lookup(*path)
+        return "" if node is None or node._kind != "scalar" or node.is_null else node.text
 
     def ensure_map(self, *keys: str) -> Map:
         return self._ensure("map", keys)  # type: ignore[no-any-return]

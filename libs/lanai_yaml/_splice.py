@@ -1,4 +1,4 @@
-"""Changes a scalar that is wrapped over several lines without wrapping it anew."""
+"""Changes scalars inside their old text, so that nothing around them has to be written anew."""
 
 from __future__ import annotations
 
@@ -6,11 +6,63 @@ import re
 
 from lanai_core.errors import LanaiError
 from lanai_yaml import _layout as cut
+from lanai_yaml._node import PRISTINE, Node
 from lanai_yaml._output import has_break
+from lanai_yaml._quoting import BLOCK_STYLES
 from lanai_yaml._scalar import Scalar
-from lanai_yaml._source import Source
+from lanai_yaml._source import Source, is_empty
+from lanai_yaml._tokens import one_line, unchanged
 
 _WORD = re.compile(r"([ \t\r\n]+)")
+
+
+# The start and end of some old text, and what replaces it.
+Patch = tuple[int, int, str]
+
+
+def patches(source: Source, node: Node) -> list[Patch] | None:
+    """The edits to a block collection, in order, if all only put one one-line scalar for another."""
+    raw, children = node._raw, node._own_children()
+    if (
+        source.linked
+        or not cut.is_block(raw)
+        or len(children) != len(raw.value)
+        or getattr(node, "_flow", None)
+    ):
+        return None
+    found = []
+    for child, entry in zip(children, raw.value, strict=True):
+        key, value = (entry[0].value, entry[1]) if type(entry) is tuple else (None, entry)
+        if child._raw is not value or child._key != key or child._seat is not child._origin:
+            return None
+        if child._state == PRISTINE:
+            continue
+        if child._comment is not None or child._head is not None:
+            return None
+        if not isinstance(child, Scalar):
+            if (inner := patches(source, child)) is None:
+                return None
+            found += inner
+        elif not unchanged(child):
+            start, end = value.start_mark, value.end_mark
+            plain = not (value.tag or child._tag or is_empty(value) or source.text.startswith("#", end.index))
+            if (
+                not plain
+                or start.line != end.line
+                or value.style in BLOCK_STYLES
+                or child._style in BLOCK_STYLES
+            ):
+                return None
+            found.append((start.index, end.index, one_line(child)))
+    return found
+
+
+def patched(text: str, start: int, end: int, edits: list[Patch]) -> str:
+    parts = []
+    for first, last, new in edits:
+        parts += text[start:first], new
+        start = last
+    return "".join([*parts, text[start:end]])
 
 
 def spliced(source: Source, node: Scalar, start: int, end: int) -> str | None:

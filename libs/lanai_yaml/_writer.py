@@ -12,7 +12,7 @@ from lanai_yaml._output import Output, comment_lines, has_break, last_line
 from lanai_yaml._quoting import BLOCK_STYLES, block, style_for
 from lanai_yaml._scalar import Scalar
 from lanai_yaml._source import Raw, Source, is_empty
-from lanai_yaml._splice import spliced
+from lanai_yaml._splice import Patch, patched, patches, spliced
 from lanai_yaml._tokens import (
     Anchors,
     block_intro,
@@ -129,7 +129,9 @@ class Writer:
             if column and out.at_line_start:
                 out.write(" " * column)
             if seat and slot and child._state == PRISTINE and self._is_as_parsed(node, child, kind):
-                self._copy(seat.source, slot.start, slot.end, slot.leaf, column - slot.column)
+                self._copy(
+                    seat.source, seat.source.text[slot.start : slot.end], slot.leaf, column - slot.column
+                )
                 if slot.foot:
                     out.trivia(slot.foot, seat.source, column - slot.column)
             else:
@@ -152,10 +154,10 @@ class Writer:
             and not _unterminated(seat.source, slot.leaf)
         )
 
-    def _copy(self, source: Source, start: int, end: int, leaf: Raw, by: int) -> None:
+    def _copy(self, source: Source, text: str, leaf: Raw, by: int) -> None:
         """Reuses whole lines, the first of which may already be begun."""
         out = self.out
-        out.copy(source.text[start:end], source, by, first_line=out.at_line_start)
+        out.copy(text, source, by, first_line=out.at_line_start)
         if cut.is_block_scalar(leaf):
             scalar = cut.block_scalar(source, leaf)
             out.after_block_scalar(
@@ -228,12 +230,13 @@ class Writer:
             self._end_line(node)
         # A whole document's anchors and aliases are sure to be as they were.
         untouched = node._state == PRISTINE or (node is self.root and node._state != EDITED)
-        if not (source and untouched and self._reuse(source, node._raw, column + step)):
+        edits = [] if untouched or not source else patches(source, node)
+        if not (source and edits is not None and self._reuse(source, node._raw, column + step, edits)):
             self._entries(node, column + step, depth)
         return used_gap
 
-    def _reuse(self, source: Source, raw: Raw, column: int) -> bool:
-        """Writes an unedited block collection's old text, if that suits."""
+    def _reuse(self, source: Source, raw: Raw, column: int, edits: list[Patch]) -> bool:
+        """Writes a block collection's old text, if that suits."""
         leaf = cut.last_leaf(source, raw)
         if not self._at_ease(source) or _unterminated(source, leaf):
             return False
@@ -243,7 +246,8 @@ class Writer:
                 self.out.write(" " * column)
             else:
                 start = cut.trivia_start(source.text, start - old_column)
-        self._copy(source, start, cut.end_of_lines(source, leaf), leaf, column - old_column)
+        text = patched(source.text, start, cut.end_of_lines(source, leaf), edits)
+        self._copy(source, text, leaf, column - old_column)
         return True
 
     def _placement(self, node: Collection, kind: str, has_properties: bool) -> tuple[str, int]:

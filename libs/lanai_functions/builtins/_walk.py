@@ -7,26 +7,27 @@ from collections.abc import Iterator
 from lanai_yaml import Map, Node, Scalar, Seq, dump
 
 
-def fields(node: Node, path: str = "") -> Iterator[tuple[Scalar | Seq, str]]:
+def fields(root: Node) -> Iterator[tuple[Scalar | Seq, str]]:
     """Every scalar, and every list that a key holds, with its dotted path. A map's lists come first.
 
     Aliases are left out: they follow their anchors. A list may be edited when it is yielded.
     """
-    if node.is_alias:
-        return
-    if isinstance(node, Map):
-        prefix = path and path + "."
-        children = [(child, prefix + key) for key, child in node.items() if not child.is_alias]
-        for child, place in children:
-            if isinstance(child, Seq):
-                yield child, place
-    else:
-        children = [(item, f"{path}[{index}]") for index, item in enumerate(node.seq_at() or ())]
-    for child, place in children:
-        if not isinstance(child, Scalar):
-            yield from fields(child, place)
-        elif not child.is_alias:
-            yield child, place
+    todo = [(root, "")]
+    while todo:
+        node, path = todo.pop()
+        if node.is_alias:
+            continue
+        if isinstance(node, Scalar):
+            yield node, path
+        elif isinstance(node, Map):
+            prefix = path and path + "."
+            children = [(child, prefix + key) for key, child in node.items()]
+            for child, place in children:
+                if isinstance(child, Seq) and not child.is_alias:
+                    yield child, place
+            todo += children[::-1]
+        elif isinstance(node, Seq):
+            todo += [(item, f"{path}[{index}]") for index, item in enumerate(node)][::-1]
 
 
 def set_comment(node: Node, text: str) -> None:

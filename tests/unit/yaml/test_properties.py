@@ -121,6 +121,20 @@ def setting_a_scalar_changes_one_line(rng):
         assert file.dump() == data
 
 
+def equality_is_that_of_plain_data(rng):
+    data, file = generated(rng, anchors=rng.random() < 0.3)
+    other = parse(data)
+    check_edits(rng, other, [], follows_anchors=True)
+    for versions in (file, other), (file, parse(other.dump())):
+        ours, theirs = ([node for root in it.documents for node in walk(root)] for it in versions)
+        for left, right in zip(ours, theirs, strict=False):
+            assert (
+                left.equals(right)
+                == right.equals(left)
+                == (canonical(left.plain()) == canonical(right.plain()))
+            )
+
+
 def deletion_takes_no_other_entrys_comments(rng):
     data, file = generated(rng)
     root = rng.choice(file.documents)
@@ -191,6 +205,7 @@ PROPERTIES = [
     an_edit_through_an_alias_changes_nothing_else,
     additions_keep_every_comment,
     setting_a_scalar_changes_one_line,
+    equality_is_that_of_plain_data,
     deletion_takes_no_other_entrys_comments,
     documents_move_with_their_comments,
     assign_gives_the_value,
