@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import uuid
 
 DEFAULT_NAMESPACE = "default"
@@ -24,6 +25,7 @@ def repository_of(name: str) -> str:
     return name.partition(".")[0]
 
 
+@functools.lru_cache(maxsize=1024)
 def uid(kind: str, namespace: str, name: str) -> str:
     return str(uuid.uuid5(_UID_NAMESPACE, f"{kind}:porch.kpt.dev/v1alpha1/{namespace}/{name}".lower()))
 

@@ -31,6 +31,7 @@ from lanai_telemetry.calls import Observer
 _SENDING_SECONDS = 1.0
 # An engine takes calls for this long after it has said that it is stopping. Gateways ask every second.
 _NOTICE_SECONDS = 2.5
+_YOUNG_OBJECTS = 20_000
 
 
 async def start_together(settings: Settings, config: Path | None, stack: AsyncExitStack) -> None:
@@ -81,6 +82,8 @@ async def _start(settings: Settings, config: Path | None, alone: str, stack: Asy
         await network.member.join(on_wait=server.ready)
     # What has been imported stays for good, so collections need not walk it.
     gc.freeze()
+    # Most of a call's objects are gone within it, and the usual threshold would walk them several times.
+    gc.set_threshold(_YOUNG_OBJECTS)
     # Among replicas, one service's trouble must not take every engine out of use.
     if alone == "engine" and not network:
         following = asyncio.create_task(_follow_health(server, wiring.channels))

@@ -45,7 +45,7 @@ def init(name: str, task: InitTask) -> Files:
 
 def clone(upstream: Files, name: str, origin: Mapping[str, Any], deployed_at: str) -> Files:
     """`deployed_at` is the package's path in a deployment repository; empty in any other."""
-    files = {KPTFILE: File(dump(_new_kptfile(name))), **upstream}
+    files = dict(upstream) if KPTFILE in upstream else {KPTFILE: File(dump(_new_kptfile(name))), **upstream}
     file = require(files)
     kptfile = Kptfile.parse(files.pop(KPTFILE).data)
     kptfile.validate()

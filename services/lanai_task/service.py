@@ -83,7 +83,8 @@ class TaskService(TaskCoordinator):
     async def DoPRMutations(self, request: pb.DoPRMutationsRequest) -> pb.TaskResult:
         base = await self._base(request.content)
         root = {KPTFILE: kptfile.require(base.files)}
-        root = await self._bench.run([root], kptfile.sync, root, request.revision, list(request.fields))
+        if request.fields:
+            root = await self._bench.run([root], kptfile.sync, root, request.revision, list(request.fields))
         rendered = await self._bench.render(base.files | root)
         return await self._result(base, rendered, request.keep_failed_render)
 
@@ -171,7 +172,8 @@ class TaskService(TaskCoordinator):
 
     async def _summary(self, files: Files, directory: str = "") -> PackageRevision:
         file = kptfile.require(files, directory)
-        return await self._bench.run([{KPTFILE: file}], steps.summarise, file.data)
+        # In one process, the index then finds it described already.
+        return await self._bench.run_near([{KPTFILE: file}], steps.summarise, file.data)
 
     async def _result(self, base: _Base, rendered: Rendered, keep_failed: bool = False) -> pb.TaskResult:
         files = (rendered if keep_failed else rendered.checked()).files

@@ -37,17 +37,31 @@ class Workbench:
     def __init__(self, renderer: Renderer, workers: Pool) -> None:
         self._renderer = renderer
         self._workers = workers
+        self._renders = 0
 
     async def run(
         self, reads: Iterable[Mapping[str, File]], function: Callable[[*Args], T], *args: *Args
     ) -> T:
         """Calls a function that may parse `reads`, without stalling other requests."""
+        # While other calls are under way, this process is what limits them.
+        return await (
+            self._workers.run(function, *args) if self._renders else self.run_near(reads, function, *args)
+        )
+
+    async def run_near(
+        self, reads: Iterable[Mapping[str, File]], function: Callable[[*Args], T], *args: *Args
+    ) -> T:
+        """The same, but in this process whenever it is small."""
         return function(*args) if _is_tiny(reads) else await self._workers.run(function, *args)
 
     async def render(self, files: Files) -> Rendered:
         request = RenderRequest()
         to_wire(readable(files), request.files)
-        return _rendered(files, await self._renderer.Render(request))
+        self._renders += 1
+        try:
+            return _rendered(files, await self._renderer.Render(request))
+        finally:
+            self._renders -= 1
 
     async def eval(self, files: Files, function: Function) -> Rendered:
         request = EvalRequest(function=function)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from lanai_git.format import layout, loose_json, times
@@ -21,6 +21,7 @@ _ANNOTATION = re.compile(r"^[ \t]*kpt:(.*)", re.MULTILINE)
 _TRAILER = re.compile(r"^Lanai-([A-Za-z-]+): (.*)", re.MULTILINE)
 _PLAIN_STRING = re.compile(r'"[^"\\]*"')
 _NOT_IN_IDENTITY = re.compile(r"[<>\x00-\x1f\x7f]")
+_REMEMBERED_BYTES = 4096
 
 
 class Identity(NamedTuple):
@@ -106,6 +107,10 @@ class Commit:
         return next((annotation for annotation in self.annotations if annotation.path == path), None)
 
 
+# A write reads its commit and the branch's tip many times over.
+_recent = lru_cache(maxsize=256)(Commit)
+
+
 def read(objects: Objects, id: str) -> Commit:
     if (commit := find(objects, id)) is None:
         raise DamagedError(f"the commit {id} is missing")
@@ -113,7 +118,9 @@ def read(objects: Objects, id: str) -> Commit:
 
 
 def find(objects: Objects, id: str) -> Commit | None:
-    return Commit(id, found[1]) if id and (found := objects.find(id)) else None
+    if not (id and (found := objects.find(id))):
+        return None
+    return (_recent if len(found[1]) <= _REMEMBERED_BYTES else Commit)(id, found[1])
 
 
 def parent(objects: Objects, commit: Commit, index: int = 0) -> Commit | None:
