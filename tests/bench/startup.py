@@ -21,10 +21,11 @@ async def run(report, directory, options):
         server.stop()
     # The first of these compiles Python's own modules, which any installation has compiled.
     bytecode = directory / "bytecode"
+    caching = {"PYTHONPYCACHEPREFIX": str(bytecode), "PYTHONDONTWRITEBYTECODE": ""}
     for number in range(4):
         for installed in ROOT, Path(sysconfig.get_path("purelib")):
             shutil.rmtree(bytecode / installed.relative_to("/"), ignore_errors=True)
-        server = Server(directory / f"bare-{number}", environment={"PYTHONPYCACHEPREFIX": str(bytecode)})
+        server = Server(directory / f"bare-{number}", environment=caching)
         with timings.of("uncompiled" if number else "warm-up"):
             server.start()
         server.stop()
