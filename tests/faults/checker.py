@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from operator import attrgetter, itemgetter
+from weakref import WeakKeyDictionary
 
 from lanai.engine.v1.review_pb2 import CHANGE_TYPE_ADDED, CHANGE_TYPE_DELETED
 from tests.faults import model
@@ -40,15 +41,15 @@ class Checker:
         # What each installation is known to have seen: a push by a sync, and a version of each revision.
         self._synced = defaultdict(_Floor)
         self._seen = defaultdict(_Floor)
-        self._watched = defaultdict(_Watched)
+        self._watched = WeakKeyDictionary()
 
     def report(self, kind, what):
         self.violations.append(f"{kind}: {what}")
 
-    def check(self, calls, streams):
-        """Takes the calls that have ended since the last check. None may be under way."""
+    def check(self, calls, streams, pushes):
+        """Takes the calls that have ended since the last check, and the number of pushes by then."""
         self._writes |= {call.request_id: call for call in calls if call.write and call.kind != "repeat"}
-        self.truth.catch_up(self._writes)
+        self.truth.catch_up(self._writes, pushes)
         for call in sorted(calls, key=attrgetter("ended")):
             if unexpected := set(call.results) - {OK} - UNKNOWN - PASSING - _REFUSALS:
                 self.report(f"unexpected {unexpected.pop()}", call)
@@ -78,7 +79,7 @@ class Checker:
         elif push is not None:
             # A try that got no answer may still land after a later one has failed.
             is_late = result in PASSING or self.truth.pushes[push].ended > call.retried
-            if not (UNKNOWN.intersection(call.results) and is_late):
+            if not (UNKNOWN.intersection(call.results) and is_late) and self.truth.is_on_record(call):
                 self.report("done but denied", call)
         elif result not in PASSING and not self._could_be_told(call):
             self.report("groundless answer", call)
@@ -118,7 +119,7 @@ class Checker:
             self._seen[call.installation, key].lift(call.ended, place)
 
     def _check_stream(self, stream, calls):
-        watched = self._watched[id(stream)]
+        watched = self._watched.setdefault(stream, _Watched())
         events, stream.events = stream.events, []
         for event in events:
             if event.cursor:

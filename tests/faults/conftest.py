@@ -1,10 +1,12 @@
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import pytest
 import pytest_asyncio
 
-from tests.faults.installations import Installation, Redis, started
+from lanai_core.errors import LanaiError
+from tests.faults.installations import Installation, Redis, answer, started
 from tests.support.api import Api
 from tests.support.git_server import GitServer
 from tests.support.server import MODES
@@ -34,7 +36,10 @@ async def pair(installations, git):
     namespace = f"test-{secrets.token_hex(4)}"
     for installation in installations:
         installation.api = Api(installation.api.engine, namespace)
-        await installation.api.register("sites", git.url("sites"))
+        # The test before may have killed something.
+        await installation.recovered()
+        await answer(partial(installation.api.register, "sites", git.url("sites")))
     yield installations
     for installation in installations:
-        await installation.api.unregister("sites")
+        with suppress(LanaiError):
+            await installation.api.unregister("sites")

@@ -153,6 +153,8 @@ class Faults:
         for mirror in await until(partial(asyncio.to_thread, installation.mirrors), "a mirror"):
             with suppress(FileNotFoundError):
                 harm(mirror)
+        # Damage to a mirror that is being fetched anew is, rightly, an error.
+        await self._at_push(lambda _, carry_on: carry_on(), installation)
 
     def _overwrite(self, mirror):
         pages = mirror.stat().st_size // _PAGE

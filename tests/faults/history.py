@@ -38,7 +38,7 @@ class Call:
         return f"{what} at {self.installation} -> {' '.join(self.results)} {self.message}".strip()
 
 
-@dataclass
+@dataclass(eq=False)
 class Stream:
     """A watch from its initial events until its cursor expired, over any number of connections."""
 

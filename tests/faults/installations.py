@@ -13,6 +13,7 @@ import psutil
 import redis
 
 from lanai.engine.v1.engine_api import CaDEngine
+from lanai_core.errors import Code, LanaiError
 from lanai_rpc import client
 from tests.support import needs
 from tests.support.api import Api
@@ -28,6 +29,20 @@ async def until(probe, what):
         assert asyncio.get_running_loop().time() < deadline, f"gave up waiting for {what}"
         await asyncio.sleep(0.05)
     return found
+
+
+async def answer(call):
+    """Repeats a call for as long as a service or the remote is away."""
+
+    async def attempt():
+        try:
+            return [await call()]
+        except LanaiError as error:
+            if error.code is not Code.UNAVAILABLE:
+                raise
+        return None
+
+    return (await until(attempt, "an answer"))[0]
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from tests.faults import model
 from tests.faults.checker import Checker
 from tests.faults.clients import Client, Watcher, attempt
 from tests.faults.history import key_of, modelled
-from tests.faults.installations import Installation, Redis, started, until
+from tests.faults.installations import Installation, Redis, answer, started, until
 from tests.faults.model import REPOSITORY
 from tests.faults.remote import Remote
 
@@ -38,7 +38,8 @@ async def running(directory, seed, patches=(), split=True, **options):
 
 
 async def register(installation, remote):
-    await installation.api.register(REPOSITORY, remote.url(REPOSITORY), {"bearer_token": installation.name})
+    credentials = {"bearer_token": installation.name}
+    await answer(partial(installation.api.register, REPOSITORY, remote.url(REPOSITORY), credentials))
 
 
 class Run:
@@ -113,10 +114,12 @@ class Run:
         return self.checker.violations
 
     async def _settle(self, installations):
-        views = await until(partial(self._look, installations), "the installations to settle")
+        pushes, views, replays = await until(
+            partial(self._look, installations), "the installations to settle"
+        )
         calls, self._calls = self._calls, []
         self.results.update("done" if it.changed else it.results[-1] if it.write else "read" for it in calls)
-        self.checker.check(calls, self.streams)
+        self.checker.check(calls, self.streams, pushes)
         self.streams = [watcher.stream for watcher in self.watchers]
         truth, (first, _) = self.checker.truth.current(), views[installations[0].name]
         for name, (revisions, files) in views.items():
@@ -124,13 +127,12 @@ class Run:
             self._compare(f"{name} and Git", shown, truth)
             self._compare(f"the files of {name} and Git", files, {key: it.files for key, it in truth.items()})
             self._compare(f"{name} and {installations[0].name}", revisions, first)
-        for watcher in self.watchers:
-            name = watcher.installation.name
-            self._compare(f"a watch of {name} and its list", watcher.stream.replayed, views[name][0])
+        for name, replayed in replays:
+            self._compare(f"a watch of {name} and its list", replayed, views[name][0])
 
     async def _look(self, installations):
-        """Each one's revisions and files; None if it has yet to recover, or an abandoned call landed."""
-        pushes, views = len(self.remote.ledger), {}
+        """What each list and watch shows; None if one has yet to recover, or an abandoned call landed."""
+        pushes, views, replays = len(self.remote.ledger), {}, []
         with suppress(LanaiError):
             for installation in installations:
                 views[installation.name] = await attempt(installation, _view)
@@ -138,7 +140,8 @@ class Run:
             for watcher in self.watchers:
                 await until(partial(_has_caught_up, watcher), "a watcher")
                 watcher.stream.complete_at = began
-            return views if pushes == len(self.remote.ledger) else None
+                replays.append((watcher.installation.name, dict(watcher.stream.replayed)))
+            return (pushes, views, replays) if pushes == len(self.remote.ledger) else None
         return None
 
     def _compare(self, what, ours, theirs):

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from contextlib import aclosing, suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from lanai.engine.v1 import revision_calls_pb2 as pb
 from lanai_core.errors import LanaiError, Reason
 from lanai_sdk import AsyncClient
-from tests.faults.installations import until
+from tests.faults.installations import answer, until
 from tests.support.api import refused
 from tests.support.git_server import DROP, GitServer
 
@@ -18,20 +19,6 @@ pytestmark = [pytest.mark.asyncio(loop_scope="session"), pytest.mark.timeout(600
 only_split = pytest.mark.parametrize("installations", ["split"], indirect=True)
 
 NAME = "sites.web.v1"
-
-
-async def answer(call):
-    """Repeats a call for as long as a service or the remote is away."""
-
-    async def attempt():
-        try:
-            return [await call()]
-        except LanaiError as error:
-            if error.code is not Reason.SERVICE_UNAVAILABLE.code:
-                raise
-        return None
-
-    return (await until(attempt, "an answer"))[0]
 
 
 async def lose_all_but_the_registrations(installation):
@@ -72,7 +59,7 @@ async def test_after_mirror_and_cache_are_lost_nothing_is_denied_or_done_twice(p
     await answer(lambda: two.api.sync("sites"))
     for installation in pair:
         for request in requests:
-            assert (await request(installation.api)).changed
+            assert (await answer(partial(request, installation.api))).changed
     assert git.refs("sites") == refs
 
 

@@ -26,17 +26,17 @@ class Truth:
         self._commits = set()
         self._records = set()
         self._highest = defaultdict(int)
-        # The revisions that plain Git was the last to change, and its last push.
+        # The revisions that plain Git was the last to change, and its last push to each.
         self._disturbed = set()
-        self._last_outside = 0
+        self._last_outside = defaultdict(int)
         self.pushes = []
         self.states = {family: [Version(0, {})] for family in families}
         self.versions = defaultdict(lambda: [Version(0, None)])
         # By request id: its push, and the place in `versions` of each revision that it changed.
         self.landed = {}
 
-    def catch_up(self, writes):
-        for push in self._remote.ledger[len(self.pushes) :]:
+    def catch_up(self, writes, pushes):
+        for push in self._remote.ledger[len(self.pushes) : pushes]:
             self.pushes.append(push)
             before = self._tips
             self._tips = {ref: id for ref, id in (before | push.moved).items() if id}
@@ -47,12 +47,16 @@ class Truth:
             by_family = {family: [] for family in self.states if MAIN in push.moved}
             by_family |= {name: [] for ref in push.moved for name in ref.split("/") if name in self.states}
             for call in map(writes.__getitem__, requests):
-                # Plain Git can remove the only record of a request.
-                if call.request_id in self.landed and self.landed[call.request_id][0] > self._last_outside:
+                if self.is_on_record(call):
                     self._report("done twice", call)
                 by_family.setdefault(model.family_of(call.write.package), []).append(call)
             for family, calls in by_family.items():
                 self._explain(family, calls)
+
+    def is_on_record(self, call):
+        """It has landed, and plain Git has not since had the chance to remove its commit."""
+        push, _ = self.landed.get(call.request_id, (0, None))
+        return push > self._last_outside[call.write.key]
 
     def current(self):
         return {key: found for states in self.states.values() for key, found in states[-1].revision.items()}
@@ -88,11 +92,11 @@ class Truth:
         return commit == ancestor
 
     def _adopt(self):
-        self._last_outside = len(self.pushes) - 1
         for family in self.states:
             changes = self._difference(family, found := self._objects.family(self._tips, family))
             self._record(family, changes, found)
             self._disturbed |= changes.keys()
+            self._last_outside |= dict.fromkeys(changes, len(self.pushes) - 1)
 
     def _explain(self, family, calls):
         found, state = self._objects.family(self._tips, family), self.states[family][-1].revision
