@@ -32,10 +32,10 @@ class Kube:
         self._api = api
 
     @classmethod
-    async def connect(cls, kubeconfig: str = "", context: str = "") -> Kube:
+    async def connect(cls, kubeconfig: str = "", context: str = "", connections: int = 100) -> Kube:
         """With no kubeconfig named, a pod uses its service account, and anything else kubectl's file."""
         loaders: Any = config
-        configuration = client.Configuration()
+        configuration = client.Configuration(connection_pool_maxsize=connections)
         try:
             if not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ:
                 loaders.load_incluster_config(configuration)

@@ -26,6 +26,9 @@ from lanai_settings.checks import CONTROLLER_TOKEN_CHARACTERS
 from lanai_settings.schema import Log
 from lanai_telemetry import logs
 
+# Three of them are watches.
+_CONNECTIONS = 12
+
 
 @click.command(context_settings={"show_default": True, "auto_envvar_prefix": "LANAI_CONTROLLER"})
 @click.option("--token", required=True, help="The server's controller_token. Prefer LANAI_CONTROLLER_TOKEN.")
@@ -58,11 +61,14 @@ async def _serve(options: dict[str, Any]) -> None:
         engine = await stack.enter_async_context(AsyncClient(token=token))
         kube = await Kube.connect(options["kubeconfig"])
         stack.push_async_callback(kube.close)
+        # The workers have a few connections of their own, so that a backlog cannot hold up the lease.
+        working = await Kube.connect(options["kubeconfig"], connections=_CONNECTIONS)
+        stack.push_async_callback(working.close)
         pem, tls = certificate.derive(token, options["webhook_host"] or f"lanai-controller.{namespace}.svc")
         await _listen(stack, webhook.application(kube), host, options["webhook_port"], tls)
         await _listen(stack, _probes(), host, options["health_port"])
 
-        world = World(kube, engine, token)
+        world = World(working, engine, token)
         identity = options["identity"] or f"{socket.gethostname()}-{secrets.token_hex(4)}"
         election = Election(kube, namespace, identity, options["lease_seconds"])
         running = asyncio.create_task(election.run(lambda: Leader(world, pem, options["poll_seconds"]).run()))

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _REPOSITORY_WORKERS = 16
 # Changes to a repository's revisions reach its status together, after this long.
-_GATHER_SECONDS = 1.0
+_GATHER_SECONDS = 5.0
 _RETRY_SECONDS = 2
 
 

@@ -23,6 +23,8 @@ class Election:
     def __init__(self, kube: Kube, namespace: str, identity: str, seconds: int) -> None:
         self._kube, self._namespace, self._identity, self._seconds = kube, namespace, identity, seconds
         self._seen = ("", 0.0)
+        # As this process last wrote it. A renewal then takes one call.
+        self._own: Object | None = None
 
     async def run(self, lead: Callable[[], Coroutine[object, object, None]]) -> None:
         """Runs `lead` whenever this process holds the lease."""
@@ -58,11 +60,12 @@ class Election:
             "leaseDurationSeconds": self._seconds,
             "renewTime": now,
         }
+        own, self._own = self._own, None
         try:
-            if (lease := await self._kube.find(LEASE, self._namespace, NAME)) is None:
+            if (lease := own or await self._kube.find(LEASE, self._namespace, NAME)) is None:
                 await self._kube.create(LEASE, self._namespace, {"metadata": {"name": NAME}, "spec": spec})
             elif self._is_free(lease):
-                await self._write(lease, spec)
+                self._own = await self._write(lease, spec)
             else:
                 return False
         except KubeError as error:
@@ -79,15 +82,16 @@ class Election:
         return expired or spec.get("holderIdentity") in (None, "", self._identity)
 
     async def _give_up(self) -> None:
+        self._own = None
         with contextlib.suppress(KubeError, TimeoutError):
             async with asyncio.timeout(self._seconds / 5):
                 lease = await self._kube.get(LEASE, self._namespace, NAME)
                 if lease["spec"].get("holderIdentity") == self._identity:
                     await self._write(lease, {"holderIdentity": None})
 
-    async def _write(self, lease: Object, spec: Object) -> None:
+    async def _write(self, lease: Object, spec: Object) -> Object:
         version = {"resourceVersion": lease["metadata"]["resourceVersion"]}
-        await self._kube.patch(LEASE, lease, {"metadata": version, "spec": spec})
+        return await self._kube.patch(LEASE, lease, {"metadata": version, "spec": spec})
 
 
 def _clock() -> float:

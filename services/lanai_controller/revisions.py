@@ -160,9 +160,8 @@ class Revisions:
             message = f"The revision {revision.metadata.name} cannot be a resource: {error}"
             await self._world.event(REPOSITORY, repository, "NotDiscovered", message, warning=True)
             return
-        await self._world.set_status(
-            REVISION, resource, status.of_revision(resource, revision, {"agreed": shared})
-        )
+        progress = {"agreed": shared, "settledGeneration": 1}
+        await self._world.set_status(REVISION, resource, status.of_revision(resource, revision, progress))
 
     def _forget(self, key: Key) -> None:
         siblings = self._by_repository[_repository_of(key)]

@@ -32,11 +32,12 @@ async def run(report, directory, options):
         space.kubectl("apply", "--server-side", "-f-", user="alice", input=manifests)
         applied = time.perf_counter() - start
         while (ready := space.count_ready()) < RESOURCES and time.perf_counter() - start < PATIENCE:
-            time.sleep(0.5)
+            time.sleep(1)
         seconds, cpu = time.perf_counter() - start, cpu_seconds(plane.controller.process) - cpu
 
+        pushes = plane.git.pushes - pushes
         # The repositories' counts follow a moment later.
-        time.sleep(5)
+        time.sleep(10)
         writes = len(plane.writes())
         time.sleep(REST_SECONDS)
         writes = len(plane.writes()) - writes
@@ -45,7 +46,7 @@ async def run(report, directory, options):
             ["Seconds until `kubectl apply` returned", applied, ""],
             ["Seconds until the last was Ready", seconds, ""],
             ["The controller's CPU seconds", cpu, ""],
-            ["Pushes", plane.git.pushes - pushes, ""],
+            ["Pushes", pushes, ""],
             [
                 f"Writes but the lease's in {REST_SECONDS} s of rest",
                 writes,

@@ -96,8 +96,11 @@ class Leases:
     find = get
 
     async def patch(self, kind, lease, change):
+        if (await self.get())["metadata"] != change["metadata"]:
+            raise KubeError(409, "conflict")
         self.stored["spec"] |= change["spec"]
         self.stored["metadata"]["resourceVersion"] += "+"
+        return copy.deepcopy(self.stored)
 
 
 def test_a_leader_that_is_cut_off_stops_before_the_next_begins(run):
