@@ -174,6 +174,12 @@ def _routes(descriptors: bytes) -> list[route.Route]:
             route=engine,
             typed_per_filter_config={"json": Any.pack(_transcoder(descriptors, EVENT_BYTES))},
         ),
+        # These filters would let it pass, but only after each has been set up for it.
+        route.Route(
+            match=route.RouteMatch(prefix=f"/{API}/", grpc=route.RouteMatchGrpcRouteMatchOptions()),
+            route=engine,
+            typed_per_filter_config=dict.fromkeys(("grpc-web", "known-fields", "json"), off),
+        ),
         route.Route(match=route.RouteMatch(prefix="/"), route=engine),
     ]
 
