@@ -28,6 +28,11 @@ _TRANSCODED = "x-envoy-original-method"
 _OPTIONS = (
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
+    # Calls queue in gRPC until the event loop takes them. By default it cancels those that have waited 30
+    # seconds, and sheds any past 1,000, where a busy server should answer or say that it is overloaded.
+    ("grpc.server_max_unrequested_time_in_server", 3600),
+    ("grpc.server.max_pending_requests", 2 * limits.WATCHERS),
+    ("grpc.server.max_pending_requests_hard_limit", 4 * limits.WATCHERS),
     # A port that is taken must fail, not be shared with a stranger.
     ("grpc.so_reuseport", 0),
 )
