@@ -1,6 +1,7 @@
 """The faults. Each is a coroutine that returns once it has struck and its cause is gone."""
 
 import asyncio
+import os
 import signal
 import threading
 import time
@@ -253,8 +254,12 @@ def _is_replaced(installation, service, victim):
 
 
 def _delete(mirror):
-    for file in mirror.parent.glob(f"{mirror.name}*"):
-        file.unlink(missing_ok=True)
+    if mirror.is_symlink():
+        # It has been deleted already, and is still open.
+        os.truncate(mirror, 0)
+    else:
+        for file in mirror.parent.glob(f"{mirror.name}*"):
+            file.unlink(missing_ok=True)
 
 
 def _cut_short(mirror):

@@ -155,7 +155,13 @@ class Installation:
         await until(lambda: asyncio.to_thread(self.server.is_healthy), f"{self.name} to recover")
 
     def mirrors(self):
-        return sorted(self.server.data_directory.glob("git/*/*.db"))
+        """A deleted one lives on for as long as the adapter has it open."""
+        found = sorted(self.server.data_directory.glob("git/*/*.db"))
+        if not found and (adapter := self.process("git")):
+            with suppress(OSError):
+                held = Path(f"/proc/{adapter.pid}/fd").iterdir()
+                return [file for file in held if os.readlink(file).endswith(".db (deleted)")][:1]
+        return found
 
     def usage(self):
         """Resident MiB and open files, over all its processes and its Redis."""
