@@ -69,9 +69,6 @@ class Cache:
         """The namespaces and names of the repositories whose last sync failed."""
         return await self._places(keys.UNREACHABLE, namespace)
 
-    async def is_unreachable(self, namespace: str, repository: str) -> bool:
-        return await self._get([keys.key(keys.UNREACHABLE, namespace, repository)]) != [None]
-
     async def find_package(self, namespace: str, repository: str, path: str) -> Package | None:
         (value,) = await self._get([keys.key(keys.PACKAGE, namespace, repository, path)])
         return None if value is None else Package.FromString(value)
@@ -111,12 +108,18 @@ class Cache:
         return next(iter(await self.find_revisions(namespace, [name])), None)
 
     async def get_revision(self, namespace: str, name: str) -> PackageRevision:
-        if (found := await self.find_revision(namespace, name)) is None:
+        return (await self.read_revision(namespace, name))[0]
+
+    async def read_revision(self, namespace: str, name: str) -> tuple[PackageRevision, bool]:
+        """A revision, and whether its repository's last sync failed, in one trip to the store."""
+        down = keys.key(keys.UNREACHABLE, namespace, names.repository_of(name))
+        found, mark = await self._get([keys.key(keys.REVISION, namespace, name), down])
+        if found is None:
             await self.confirm_absence(namespace, name)
             message = f"package revision {name!r} does not exist in namespace {namespace!r}"
             hint = "List the revisions, or sync the repository if it was changed from outside."
             raise LanaiError(Reason.REVISION_NOT_FOUND, message, object=name, hint=hint)
-        return found
+        return PackageRevision.FromString(found), mark is not None
 
     async def confirm_absence(self, namespace: str, name: str) -> None:
         """Fails if a name is missing only because its repository's mirror is lost and not yet fetched."""

@@ -41,8 +41,8 @@ class ReadCalls(Calls):
 
     async def GetPackageRevision(self, request: pb.GetPackageRevisionRequest) -> PackageRevision:
         permissions.require(VIEWER, request.namespace, request.name)
-        revision = await self.backends.cache.get_revision(request.namespace, request.name)
-        if await self.backends.cache.is_unreachable(request.namespace, revision.spec.repository):
+        revision, stale = await self.backends.cache.read_revision(request.namespace, request.name)
+        if stale:
             revision.status.warnings.append(_STALE)
         return revision
 
@@ -72,8 +72,7 @@ class ReadCalls(Calls):
     async def ReadFiles(self, request: pb.ReadFilesRequest) -> pb.ReadFilesResponse:
         permissions.require(VIEWER, request.namespace, request.name)
         cache = self.backends.cache
-        revision = await cache.get_revision(request.namespace, request.name)
-        stale = await cache.is_unreachable(request.namespace, revision.spec.repository)
+        revision, stale = await cache.read_revision(request.namespace, request.name)
         response = pb.ReadFilesResponse(package_revision=revision, stale=stale)
         files = (await cache.read_tree(content_of(revision))).put
         raise_all([_no_file(request.name, path) for path in request.paths if path not in files])
