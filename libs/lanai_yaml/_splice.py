@@ -58,7 +58,7 @@ def patches(source: Source, node: Node) -> list[Patch] | None:
 
 
 def patched(text: str, start: int, end: int, edits: list[Patch]) -> str:
-    parts = []
+    parts: list[str] = []
     for first, last, new in edits:
         parts += text[start:first], new
         start = last
