@@ -5,6 +5,7 @@
 
 import http.client
 import json
+import shutil
 import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
@@ -249,6 +250,7 @@ class Cli(Driver):
         return f"{local.rpartition('.')[0]}.{workspace}"
 
     def read(self, name):
+        shutil.rmtree(self.server.directory / name, ignore_errors=True)
         self._run("rpkg", "pull", name, self.server.directory / name)
         return {path: file.data for path, file in directory.read(self.server.directory / name).items()}
 

@@ -31,6 +31,8 @@ def tables(place, results):
         if here and max(found["load"]) > BUSY:
             busy.append(f"`{suite}`")
     parts = [f"{title}:\n\n{markdown(columns, each)}" for (title, columns), each in rows.items()]
+    if parts and place == "lifecycle":
+        parts.append(f"![Latency of a lifecycle against the size of the repository]({PLOT.name})")
     if busy:
         parts.append(f"**Rough figures:** the machine was busy before or after {', '.join(busy)}.")
     return "\n\n".join(parts) or "Not measured."

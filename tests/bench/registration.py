@@ -27,14 +27,14 @@ async def run(report, directory, options):
 
         ours, seeded = sides[LANAI], arena.seeded(SIZE)
         alternate([ours], functools.partial(register, LARGE, seeded), ROUNDS, 0, warm=False)
-        patience, unfinished = max(options.seconds / 3, 1.5 * FACTOR * ours.median(LARGE) / 1000), False
+        patience = max(options.seconds / 3, 1.5 * FACTOR * ours.median(LARGE) / 1000)
         for side in (sides[name] for name in (CR, DB) if name in sides):
             try:
                 register(LARGE, seeded, side, "once", patience=patience)
             except TimeoutError:
-                unfinished = True
+                report.leaves_load = True
         row = versus_faster(report, LARGE, LARGE, ours, sides, FACTOR)
-        if unfinished and not row[3]:
+        if report.leaves_load and not row[3]:
             ratio = 1000 * patience / ours.median(LARGE)
             row[2:] = [f"not done after {cell(1000.0 * patience)}", f"over {cell(ratio)}x", f"{FACTOR}x: met"]
         report.table("Milliseconds for a whole repository", COLUMNS, [*rows, row], "repositories")

@@ -15,8 +15,8 @@ def recording(report, directory):
     before, start = psutil.cpu_percent(0.5), time.monotonic()
     yield
     seconds = round(time.monotonic() - start)
-    load = [before, psutil.cpu_percent(0.5)]
-    print(f"\n{report.suite} took {seconds} s. CPU in use before and after: {load[0]}% and {load[1]}%.")
+    load = [before] if report.leaves_load else [before, psutil.cpu_percent(0.5)]
+    print(f"\n{report.suite} took {seconds} s. Percent of CPU in use around it: {load}")
     if directory and report.tables:
         found = {"seconds": seconds, "load": load, "tables": report.tables, "points": report.points}
         directory.mkdir(parents=True, exist_ok=True)
