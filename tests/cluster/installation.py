@@ -1,4 +1,4 @@
-"""deploy/, installed from an overlay, with images built from the Dockerfiles."""
+"""deploy/, installed from an overlay with TLS, and with images built from the Dockerfiles."""
 
 import base64
 import contextlib
@@ -6,15 +6,17 @@ import json
 import os
 import urllib.request
 
+import grpc
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from lanai.engine.v1.engine_api import CaDEngine
 from lanai_rpc import client
-from tests.cluster.harness import images
+from tests.cluster.harness import images, node
 from tests.cluster.harness.cluster import run, until
 
 NAMESPACE = "lanai-system"
+GATEWAY = "lanai-gateway"
 DEPLOY = images.ROOT / "deploy"
 STATELESS = ("gateway", "engine", "validation", "lifecycle", "draft", "task", "evaluator", "runner")
 # A busy test machine starts a pod far more slowly than a cluster does.
@@ -25,11 +27,12 @@ class Installation:
     def __init__(self, cluster):
         self.cluster = cluster
         self.overlay = cluster.work / "overlay"
+        self.certificate = self.overlay / "tls.crt"
 
     def kubectl(self, *arguments, input=None):
         return self.cluster.kubectl(f"--namespace={NAMESPACE}", *arguments, input=input)
 
-    def install(self, shards=2, components=()):
+    def install(self, shards=2):
         """Installs it, or changes it. Returns without waiting."""
         cluster = self.cluster
         built = {
@@ -50,17 +53,21 @@ class Installation:
             "spec": {"replicas": shards, "template": pod},
         }
         generated = {"name": "lanai-settings", "namespace": NAMESPACE, "behavior": "replace"}
+        keys = ["tls.crt", "tls.key", "ca.crt=tls.crt"]
         kustomization = {
             "resources": [os.path.relpath(DEPLOY, self.overlay)],
-            "components": [os.path.relpath(DEPLOY / name, self.overlay) for name in components],
+            "components": [os.path.relpath(DEPLOY / "tls", self.overlay)],
             "images": [
                 dict(zip(("name", "newName", "newTag"), (name, *image.rsplit(":", 1)), strict=True))
                 for name, image in built.items()
             ],
             "configMapGenerator": [{**generated, "files": ["settings.yaml", "registry.crt"]}],
+            "secretGenerator": [{"name": "lanai-gateway-tls", "namespace": NAMESPACE, "files": keys}],
             "patches": [{"patch": yaml.safe_dump(patch)}],
         }
-        self.overlay.mkdir(exist_ok=True)
+        if not self.overlay.exists():
+            self.overlay.mkdir()
+            node.certificate(self.certificate, self.overlay / "tls.key", f"DNS:{GATEWAY}")
         (self.overlay / "settings.yaml").write_text(yaml.safe_dump(settings))
         (self.overlay / "registry.crt").write_text(cluster.ca_file.read_text())
         (self.overlay / "kustomization.yaml").write_text(yaml.safe_dump(kustomization))
@@ -116,8 +123,14 @@ class Installation:
 
     @contextlib.asynccontextmanager
     async def connect(self, token=None, address=None):
-        """A client that never retries."""
-        async with client.channel(address or self.address("gateway")) as channel:
+        """A client that never retries: of the gateway, or of the engine at that address."""
+        if address:
+            channel = client.channel(address)
+        else:
+            trust = grpc.ssl_channel_credentials(self.certificate.read_bytes())
+            options = [("grpc.default_authority", GATEWAY)]
+            channel = grpc.aio.secure_channel(self.address("gateway"), trust, options)
+        async with channel:
             yield client.connect(
                 CaDEngine, channel, {"authorization": f"Bearer {token or self.secret('admin')}"}
             )
@@ -125,7 +138,18 @@ class Installation:
     def grpcurl(self, method, request):
         header = f"authorization: Bearer {self.secret('admin')}"
         target = self.address("gateway"), f"lanai.engine.v1.CaDEngine/{method}"
-        return json.loads(run("grpcurl", "-plaintext", "-H", header, "-d", json.dumps(request), *target))
+        return json.loads(
+            run(
+                "grpcurl",
+                f"-cacert={self.certificate}",
+                f"-authority={GATEWAY}",
+                "-H",
+                header,
+                "-d",
+                json.dumps(request),
+                *target,
+            )
+        )
 
     def calls(self, component):
         """How many calls each pod has served."""

@@ -1,6 +1,6 @@
 """deploy/ with two replicas of each service and two Git adapters, as its operators and callers see it.
 
-With LANAI_SWEEP=1, the flow is also run once for each pod, which is deleted at every step.
+For the sweep: python -m tests.cluster --run env LANAI_SWEEP=1 pytest tests/cluster/test_deploy.py -k every
 """
 
 import asyncio
@@ -117,7 +117,7 @@ async def test_deleting_a_pod_of_each_kind_changes_nothing(lanai, git, undisturb
         await asyncio.to_thread(lanai.settle)
 
 
-@pytest.mark.skipif(not os.environ.get("LANAI_SWEEP"), reason="set LANAI_SWEEP=1; it takes half an hour")
+@pytest.mark.skipif(not os.environ.get("LANAI_SWEEP"), reason="a long sweep: set LANAI_SWEEP=1")
 @pytest.mark.parametrize("component", COMPONENTS)
 async def test_deleting_one_kind_of_pod_at_every_step_changes_nothing(lanai, git, undisturbed, component):
     def delete():
@@ -220,10 +220,8 @@ def test_installing_again_keeps_the_tokens_and_the_image_has_the_command(lanai):
     token = lanai.secret("admin")
     run(images.ROOT / "deploy/tokens.sh")
     assert lanai.secret("admin") == token and len(token) == 64
-    server = ["env", "LANAI_SERVER=lanai-gateway:7650", "LANAI_PLAINTEXT=1"]
-    assert "NAME" in lanai.kubectl(
-        "exec", "deployment/lanai-engine", "--", *server, "lanai", "repo", "get", "-A"
-    )
+    server = ["env", "LANAI_SERVER=lanai-gateway:7650", f"LANAI_TOKEN={token}"]
+    assert "admin" in lanai.kubectl("exec", "deployment/lanai-controller", "--", *server, "lanai", "whoami")
 
 
 # Last, since it leaves one adapter.

@@ -13,7 +13,7 @@ from tests.cluster.harness.cluster import PASSWORD, USER, Cluster, run, until
 
 def start_registries(cluster):
     work = cluster.work
-    node.certificate(cluster.ca_file, work / "registry.key", cluster.address)
+    node.certificate(cluster.ca_file, work / "registry.key", f"IP:{cluster.address}")
     (work / "htpasswd").write_text(run("htpasswd", "-Bbn", USER, PASSWORD))
     auths = {cluster.private: {"auth": base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()}}
     cluster.docker_config.write_text(json.dumps({"auths": auths}))

@@ -30,25 +30,10 @@ def is_listening(address):
         return probe.connect_ex((host, int(port))) == 0
 
 
-def certificate(path, key, address):
-    """Self-signed, so it is its own CA."""
-    run(
-        *(
-            "openssl",
-            "req",
-            "-x509",
-            "-nodes",
-            "-days",
-            "2",
-            "-subj",
-            "/CN=test",
-            "-out",
-            path,
-            "-keyout",
-            key,
-        ),
-        *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-addext", f"subjectAltName=IP:{address}"),
-    )
+def certificate(path, key, name):
+    """Self-signed, so it is its own CA. `name` is `IP:address` or `DNS:host`."""
+    request = "openssl req -x509 -nodes -days 2 -subj /CN=test -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    run(*request.split(), "-out", path, "-keyout", key, "-addext", f"subjectAltName={name}")
 
 
 def start_network(cluster):
