@@ -37,7 +37,7 @@ class WorkerLost(LanaiError):
 
     @classmethod
     def from_status(cls, status: int, label: Any, seconds: float, memory_bytes: int) -> WorkerLost:
-        if status == -signal.SIGALRM:
+        if status == -signal.SIGPROF:
             error = cls(Reason.LIMIT_EXCEEDED, f"stopped at the time limit of {seconds:g} seconds")
         elif status in (_OUT_OF_MEMORY_EXIT, -signal.SIGABRT):
             # Native code aborts when an allocation fails.
@@ -104,15 +104,16 @@ def guard(label: Any, seconds: float) -> Iterator[None]:
 
 
 def _set_clock(seconds: float) -> None:
-    # SIGALRM has no handler, so it ends the process even inside native code.
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    # Processor time, so that a busy machine fails no call that would pass on an idle one.
+    # SIGPROF has no handler, so it ends the process even inside native code.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
 def become_worker(channel: Channel, lifeline: int, memory_bytes: int) -> None:
     """Only the parent holds the other end of the pipe `lifeline`. When it closes, SIGIO ends the worker."""
     global _channel
     _channel = channel
-    for number in (signal.SIGALRM, signal.SIGIO):
+    for number in (signal.SIGPROF, signal.SIGIO):
         signal.signal(number, signal.SIG_DFL)
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

@@ -1,6 +1,7 @@
 """What the tests run in workers."""
 
 import os
+import select
 
 from lanai_core.errors import LanaiError
 from lanai_workers import worker
@@ -18,3 +19,8 @@ def spin(seconds=60):
     with worker.guard("spinning", seconds):
         while True:
             pass
+
+
+def wait_guarded(seconds):
+    with worker.guard("waiting", seconds):
+        return select.select([], [], [], 2 * seconds)

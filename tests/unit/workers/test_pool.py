@@ -61,6 +61,10 @@ async def test_a_guard_has_its_own_time_limit(pool):
     assert lost.value.label == "spinning"
 
 
+async def test_time_without_a_processor_does_not_count(pool):
+    assert await pool.run(jobs.wait_guarded, 0.05) == ([], [], [])
+
+
 async def test_a_slow_call_holds_up_no_other_and_dies_when_cancelled(pool):
     call, pid = await spinning(pool)
     assert await pool.run(os.getpid) != pid
