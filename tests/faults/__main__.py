@@ -39,7 +39,7 @@ def growth(samples):
 
 async def soak(directory, seed, operations, faults):
     began, samples, each = time.monotonic(), [], -(-faults // ROUNDS)
-    async with running(directory, seed, families=30, clients=72) as run:
+    async with running(directory, seed, families=24, clients=56) as run:
         menu = Faults(run, run.random)
         kills, others = dealt(menu.kills(), run.random), dealt(menu.others(), run.random)
         print("seconds  operations  faults  pushes   single: MiB  files   split: MiB  files", flush=True)

@@ -23,7 +23,7 @@ from lanai_git.write.staging import Staging
 class Push(NamedTuple):
     leases: dict[str, Lease]
     pack: bytes
-    # New commits that refs will lead to. If a later fetch brings one, the push landed.
+    # New commits that refs will lead to. If a later fetch brings them all, the push landed.
     witnesses: list[str]
 
 

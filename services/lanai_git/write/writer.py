@@ -165,8 +165,12 @@ class Writer:
         if doubtful := [item for item in items if item.doubts]:
             with self.remote.mirror.reading() as db:
                 has = Objects(self.remote.mirror, db).header
+                # Some of a push's commits can arrive without it, in one half of its batch.
                 landed = {
-                    item: result for item in doubtful for ids, result in item.doubts if any(map(has, ids))
+                    item: result
+                    for item in doubtful
+                    for ids, result in item.doubts
+                    if ids and all(map(has, ids))
                 }
             await self._answer(landed)
         return [item for item in items if not item.answer.done() or (item.doubts and item.answer.cancelled())]
