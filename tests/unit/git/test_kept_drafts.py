@@ -12,8 +12,10 @@ from lanai.engine.v1.repository_pb2 import DRAFT_STORAGE_LOCAL
 from lanai_core.errors import Reason
 from lanai_core.states import PROPOSED, PUBLISHED
 from lanai_git import fetching
+from lanai_git.registration import Registration
+from lanai_git.remote import mirror_name
 from tests.support.git_server import DROP
-from tests.unit.git.harness import creation, deleting, moving, updating
+from tests.unit.git.harness import creation, deleting, moving, registration, updating
 from tests.unit.git.test_faults import failure, first_push
 
 LOCAL = {"drafts": DRAFT_STORAGE_LOCAL}
@@ -84,3 +86,13 @@ async def test_a_file_from_a_later_release_is_left_alone(lanai, start):
 async def test_several_shards_refuse_them(start, server):
     sharded = await start(shards=2)
     assert (await failure(sharded.register(server.url("repo"), spec=LOCAL))).field == "spec.drafts"
+
+
+def test_later_releases_look_for_the_same_file():
+    asked = registration(
+        "https://git.example.com/edge.git", namespace="default", directory="apps", spec=LOCAL
+    )
+    assert (
+        mirror_name(Registration(asked.repository, asked.credentials, None))
+        == "255af91623823da2c4c5775e8a27a54b"
+    )
