@@ -93,6 +93,17 @@ async def test_a_protected_branch_refuses_the_whole_approval(lanai, server):
     assert (server.refs("repo"), await lanai.get("repo.app.ws")) == (before, proposed)
 
 
+async def test_half_of_an_unanswered_batch_does_not_vouch_for_the_other_half(lanai, server):
+    server.before = first_push(DROP)
+    server.hook("repo", "pre-receive", "! grep -q /refused/")
+    taken, error = await asyncio.gather(
+        lanai.apply(creation("taken")), failure(lanai.apply(creation("refused")))
+    )
+    assert error.reason is Reason.OUTCOME_UNKNOWN
+    assert await lanai.get("repo.taken.ws") == taken
+    assert "refs/heads/drafts/refused/ws" not in server.refs("repo")
+
+
 async def test_a_host_that_hides_the_notes_is_reported(lanai, server):
     server.git("repo", "config", "receive.hideRefs", "refs/notes")
     error = await failure(lanai.apply(creation("app")))
