@@ -17,6 +17,8 @@ class OnGitea(Arena):
     def host(self, side, name, source):
         name = f"{slug(side)}-{name}"
         url = self.gitea.create(name, {})
+        # Gitea starts a process for each ref that is pushed, so the old tags go in directly.
+        self.gitea.git(name, "fetch", "--quiet", source, "refs/tags/*:refs/tags/*")
         self.gitea.push(name, source)
         return url
 
