@@ -72,8 +72,11 @@ class Run:
 
     async def may_go_on(self):
         """Holds clients back so that their calls are spread over the faults, however slow the machine."""
-        while self.operations >= self._allowed and not (self._waiting_faults or self._is_over):
+        while self.operations >= self._allowed and not self._is_over:
             await asyncio.sleep(0.05)
+            # A fault that waits for a push needs only a trickle.
+            if self._waiting_faults and self.random.random() < 2 / len(self._clients):
+                break
         return not self._is_over
 
     @contextmanager
