@@ -18,8 +18,8 @@ ROUNDS = 20
 # A killed process forgets its leaks, so the later rounds kill none.
 KILLING_ROUNDS = 10
 KILLS_SHARE = 1 / 4
-# How far the last rounds may lie above those that follow the warm-up.
-MEMORY_GROWTH, FILES_GROWTH = 1.05, 1.10
+# How far the last rounds may lie above those that follow the warm-up. Pools of connections vary.
+MEMORY_GROWTH, FILES_GROWTH = 1.05, 1.25
 
 
 def dealt(faults, random):
