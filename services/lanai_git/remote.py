@@ -80,7 +80,7 @@ class Remote:
         self._host = host
         # A push of ours may have landed without the mirror's knowing: there was no answer, or a restart.
         self.unsure = True
-        # Git lists refs one by one, so a listing in which the notes have moved may lack the rest of that push.
+        # Git lists refs one by one, so a listing with new notes may lack the rest of their push.
         self.may_be_torn = False
         self._grown = False
         # For each registration whose index is current, a hash of the refs as the remote listed them.
