@@ -43,7 +43,7 @@ async def run(report, directory, options):
             side.samples[layout, "done"] += outcomes
 
         for layout, racing in (ONE, sides.values()), (MANY, [*sides.values(), floor]):
-            alternate(racing, functools.partial(burst, layout), BURSTS, options.seconds, warm=False)
+            alternate(racing, functools.partial(burst, layout), BURSTS, options.seconds, warm=False, least=1)
 
     rows = [row(report, layout, mode, sides, floor) for layout in LAYOUTS for mode in PAIRS]
     report.table(f"Lifecycles a second from {CLIENTS} clients", [*COLUMNS, "Floor"], rows)
@@ -75,7 +75,7 @@ def rate(side, layout):
     """A cell: the median burst, the slowest and the fastest."""
     rates, outcomes = side.samples[layout], side.samples[layout, "done"]
     failed = "" if all(outcomes) else f"; {outcomes.count(False)} of {len(outcomes)} failed"
-    return f"**{cell(side.median(layout))}** ({cell(min(rates))}–{cell(max(rates))}{failed})"
+    return f"**{cell(side.median(layout))}** ({cell(min(rates))}–{cell(max(rates))}; n={len(rates)}{failed})"
 
 
 def row(report, layout, mode, sides, floor):

@@ -1,7 +1,20 @@
 """Lanai, Porch and the floor in a repository of one size: the lifecycle, single calls, lists and memory."""
 
 from tests.bench.report import cell
-from tests.bench.sides import COLUMNS, DB, FLOOR, LANAI, LOCAL, PAIRS, Arena, alternate, versus, versus_faster
+from tests.bench.sides import (
+    COLUMNS,
+    CR,
+    DB,
+    FLOOR,
+    LANAI,
+    LOCAL,
+    PAIRS,
+    Arena,
+    Side,
+    alternate,
+    versus,
+    versus_faster,
+)
 
 # How many times faster the lifecycle must be. Other sizes are only for the plot.
 FACTORS = {100: 2, 5000: 5}
@@ -19,21 +32,21 @@ async def run(report, directory, options):
         for side in sides.values():
             arena.stock(side, seeded)
         arena.remember()
+        if size == LISTED and not arena.resumed:
+            syncs(report, sides, options)
         sides[FLOOR] = arena.floor(seeded)
-        if size in FACTORS:
-            alternate(
-                sides.values(), lambda side, name: side.every_call(name), options.rounds, options.seconds
-            )
-            calls(report, sides, size)
-        else:
-            alternate(
-                sides.values(), lambda side, name: side.lifecycle(name), options.rounds, options.seconds / 3
-            )
+        cold = [side for side in sides.values() if not (arena.resumed and side.name in (CR, DB))]
+        alternate(cold, Side.publish_and_read, 0, 0)
+        alternate(sides.values(), Side.publish_and_read, options.rounds, options.seconds, warm=False)
         lifecycles(report, sides, size)
-        del sides[FLOOR]
         if size == LISTED:
             memory(report, sides)
             lists(report, sides, options)
+        if size in FACTORS:
+            # Deletions come last: after one, the CR cache's next write reads the whole repository again.
+            for work in Side.upgrade_one, Side.delete_one:
+                alternate(sides.values(), work, options.rounds, options.seconds / 3, warm=False, least=1)
+            calls(report, sides, size)
 
 
 def lifecycles(report, sides, size):
@@ -68,21 +81,26 @@ def calls(report, sides, size):
 
 
 def lists(report, sides, options):
-    racing = [side for side in sides.values() if side.name != LOCAL]
+    racing = [side for side in sides.values() if side.name not in (LOCAL, FLOOR)]
 
     def list_all(side, _):
         assert len(side.timed("list", "repo")) > 0.99 * LISTED
 
-    alternate(racing, list_all, options.rounds, options.seconds / 6, warm=False)
-    # Only the DB cache's sync is timed: after writes, the CR cache's first one takes as long as registering.
-    syncing = [side for side in racing if side.name in (LANAI, DB)]
-    alternate(syncing, lambda side, _: side.timed("sync", "repo"), options.rounds, options.seconds / 6)
-    works = {"list": "list all", "filtered list": "list one package", "sync": "sync with no change"}
+    alternate(racing, list_all, options.rounds, options.seconds / 6, warm=False, least=1)
+    works = {"list": "list all", "filtered list": "list one package"}
     rows = [
         versus_faster(report, f"{work}, {LISTED:,}", operation, sides[LANAI], sides, 5)
         for operation, work in works.items()
     ]
     report.table("Milliseconds for a whole repository", COLUMNS, rows, "repositories")
+
+
+def syncs(report, sides, options):
+    """Comes before any write, after which Porch's next sync takes as long as registering."""
+    racing = [side for side in sides.values() if side.name != LOCAL]
+    alternate(racing, lambda side, _: side.timed("sync", "repo"), options.rounds, options.seconds / 2)
+    row = versus_faster(report, f"sync with no change, {LISTED:,}", "sync", sides[LANAI], sides, 5)
+    report.table("Milliseconds for a whole repository", COLUMNS, [row], "repositories")
 
 
 def memory(report, sides):

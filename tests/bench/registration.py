@@ -22,7 +22,14 @@ async def run(report, directory, options):
 
         bundle = needs.shared("conformance/nephio-catalog.bundle")
         catalog = create_repository(directory / "catalog.git", bundle=bundle)
-        alternate(sides.values(), functools.partial(register, CATALOG, catalog), ROUNDS, 0, warm=False)
+        alternate(
+            sides.values(),
+            functools.partial(register, CATALOG, catalog),
+            ROUNDS,
+            options.seconds / 3,
+            warm=False,
+            least=1,
+        )
         rows = [versus_faster(report, CATALOG, CATALOG, sides[LANAI], sides, FACTOR)]
 
         ours, seeded = sides[LANAI], arena.seeded(SIZE)

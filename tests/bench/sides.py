@@ -29,6 +29,7 @@ class Side(Timings):
     def __init__(self, name, driver, pids=()):
         super().__init__()
         self.name, self.driver, self.pids = name, driver, pids
+        self._published, self._upgraded = [], []
 
     def timed(self, method, *arguments, label=None, **options):
         before = self.driver.seconds
@@ -50,17 +51,30 @@ class Side(Timings):
             self.timed("approve", name)
         self.samples["lifecycle"].append(sum(self.samples[step][-1] for step in STEPS))
 
-    def every_call(self, package, repository="repo", old=OLD, new=NEW, reads=5):
-        self.lifecycle(package, repository, old)
+    def publish_and_read(self, package):
+        self.lifecycle(package)
         if self.name == FLOOR:
             return
-        name = f"{repository}.{package}.v1"
-        for _ in range(reads):
+        name = f"repo.{package}.v1"
+        for _ in range(5):
             self.timed("get", name)
-            assert self.timed("list", repository, package, label="filtered list")
+            assert self.timed("list", "repo", package, label="filtered list")
         files = self.timed("read", name)
         assert f"value: {package}".encode() in files["deployment.yaml"], "the update was not rendered"
-        self.timed("delete", self.timed("upgrade", name, "v2", old, new))
+        self._published.append(name)
+
+    def upgrade_one(self, _=None):
+        if self._published:
+            self._upgraded.append(self.timed("upgrade", self._published.pop(), "v2", OLD, NEW))
+
+    def delete_one(self, _=None):
+        if self._upgraded:
+            self.timed("delete", self._upgraded.pop())
+
+    def every_call(self, package):
+        self.publish_and_read(package)
+        self.upgrade_one()
+        self.delete_one()
 
     def mebibytes(self):
         """Proportional set size, children included."""
