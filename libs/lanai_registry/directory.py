@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -60,7 +61,12 @@ class DirectoryRegistry(Registry):
 
     async def load(self, kind: str) -> dict[str, bytes]:
         def read() -> dict[str, bytes]:
-            return {unquote(path.stem): path.read_bytes() for path in (self._root / kind).glob(f"*{_SUFFIX}")}
+            documents = {}
+            for path in (self._root / kind).glob(f"*{_SUFFIX}"):
+                # It may have been deleted since it was listed.
+                with contextlib.suppress(FileNotFoundError):
+                    documents[unquote(path.stem)] = path.read_bytes()
+            return documents
 
         return await asyncio.to_thread(read)
 
