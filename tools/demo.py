@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from lanai_registry.directory import write_private
@@ -72,14 +71,16 @@ def main() -> int:
     blueprints = make_repository("blueprints", sorted((ROOT / "examples" / "blueprints").iterdir()))
     sites = make_repository("sites", [])
 
-    server = subprocess.Popen([LANAI, "serve", "--data-dir", HOME / "data", *sys.argv[1:]])
+    command = [str(LANAI), "serve", "--data-dir", str(HOME / "data"), *sys.argv[1:]]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    assert server.stdout is not None
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, lambda *_: server.terminate())
     try:
-        while (found := local.find()) is None:
-            if server.poll() is not None:
-                return server.returncode
-            time.sleep(0.05)
+        # The server's first line says that it is ready; it has none if it fails to start.
+        print(ready := server.stdout.readline(), end="")
+        if not ready or (found := local.find()) is None:
+            return server.poll() or 1
         os.environ["LANAI_SERVER"] = found.address
         subprocess.run([LANAI, "repo", "register", blueprints, "--name=blueprints"], check=True)
         subprocess.run([LANAI, "repo", "register", sites, "--name=sites", "--deployment"], check=True)

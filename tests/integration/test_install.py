@@ -9,7 +9,6 @@ import pytest
 
 from tests.support import needs
 from tests.support.git_server import create_repository
-from tests.support.server import eventually
 
 
 def wheel(directory):
@@ -49,11 +48,9 @@ def test_an_installed_lanai_publishes_a_package(source, tmp_path):
     def lanai(*arguments):
         return subprocess.run(["lanai", *arguments], capture_output=True, **options)
 
-    with subprocess.Popen(["lanai", "serve", "--port", "0"], **options) as server:
+    with subprocess.Popen(["lanai", "serve", "--port", "0"], stdout=subprocess.PIPE, **options) as server:
         try:
-            eventually(
-                lambda: server.poll() is not None or any(tmp_path.glob(".local/state/lanai/servers/*"))
-            )
+            assert server.stdout.readline().startswith("Lanai is ready")
             steps = [
                 ("repo", "register", create_repository(tmp_path / "sites.git"), "--name", "sites"),
                 ("rpkg", "init", "shop", "--repository", "sites", "--workspace", "v1"),
