@@ -10,7 +10,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from lanai_core import limits
-from lanai_core.errors import LanaiError
+from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context
 from lanai_rpc.proxy import Method, S, implement
 from lanai_rpc.status import from_call
@@ -67,5 +67,8 @@ def connect(api: type[S], through: grpc.aio.Channel, metadata: Mapping[str, str]
 
 
 def _translate(error: grpc.aio.AioRpcError) -> LanaiError:
+    # A server that stops cancels the calls that it has not yet taken up. Our own cancelling is no RpcError.
+    if error.code() is grpc.StatusCode.CANCELLED:
+        return LanaiError(Reason.SERVICE_UNAVAILABLE, "the service stopped before it answered")
     trailers: Any = error.trailing_metadata() or ()
     return from_call(error.code().value[0], error.details() or "", list(trailers))

@@ -1,10 +1,13 @@
+import grpc
 import pytest
 
 from lanai.engine.v1.render_pb2 import RenderStatus
+from lanai.lifecycle.v1.lifecycle_api import LifecycleManager
+from lanai.lifecycle.v1.lifecycle_pb2 import ListStatesRequest
 from lanai_core import names, remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_registry.directory import DirectoryRegistry, open_data_directory
-from lanai_rpc import status
+from lanai_rpc import client, patience, status
 
 
 def test_the_uid_is_porchs():
@@ -58,3 +61,20 @@ async def test_the_data_directory_is_private_and_versioned(tmp_path):
     (tmp_path / "data" / "format").write_text("2\n")
     with pytest.raises(LanaiError, match="format '2'"):
         open_data_directory(tmp_path / "data")
+
+
+async def test_a_call_that_the_server_cancels_counts_as_a_restart():
+    async def cancel(request, call):
+        await call.abort(grpc.StatusCode.CANCELLED, "CANCELLED")
+
+    server = grpc.aio.server()
+    methods = {"ListStates": grpc.unary_unary_rpc_method_handler(cancel)}
+    name = LifecycleManager.DESCRIPTOR.full_name
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, methods)])
+    port = server.add_insecure_port("127.0.0.1:0")
+    await server.start()
+    async with client.channel(f"127.0.0.1:{port}") as channel:
+        with pytest.raises(LanaiError) as caught:
+            await client.connect(LifecycleManager, channel).ListStates(ListStatesRequest())
+    await server.stop(None)
+    assert caught.value.reason in patience.RESTARTING
