@@ -182,7 +182,9 @@ class Remote:
             for registration in self.registrations.values():
                 registration.summary = None
                 self.sync_soon(registration)
-        return LanaiError(Reason.INTERNAL, f"the repository cannot be read, even when fetched anew: {damage}")
+        # The next call fetches it once more, so this is for the caller to retry.
+        message = f"the repository cannot be read, even when fetched anew: {damage}"
+        return LanaiError(Reason.CACHE_UNAVAILABLE, message, hint="Try again, and check the server's disk.")
 
     def drop_unregistered(self) -> None:
         """Call it with the lock held."""
