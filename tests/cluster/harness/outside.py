@@ -35,7 +35,7 @@ def run(command):
             "LANG": "C.UTF-8",
             "KUBECONFIG": str(work / "kubeconfig"),
             "LANAI_CLUSTER": str(work),
-            **{name: os.environ[name] for name in ("CI", "TERM") if name in os.environ},
+            **{name: os.environ[name] for name in ("CI", "TERM", "LANAI_SWEEP") if name in os.environ},
         }
         if shutil.which("kind") and subprocess.run(["docker", "info"], capture_output=True).returncode == 0:
             pid, environment["LANAI_KIND_NODE"] = stack.enter_context(_kind(work))
