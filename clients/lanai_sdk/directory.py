@@ -63,7 +63,8 @@ def write(
         with contextlib.suppress(OSError):
             for parent in Path(path).parents[:-1]:
                 (root / parent).rmdir()
-    for path, file in put.items():
+    # A reply's files come in no fixed order, and the outcome must not depend on it.
+    for path, file in sorted(put.items()):
         if _fits(path, file):
             _put(_place(root, path), file, known=path in (previous or ()))
     return left_out
