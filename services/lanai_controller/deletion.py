@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanai.engine.v1.revision_calls_pb2 import DeletePackageRevisionRequest
-from lanai_controller import agreement, resources, stamps, status
+from lanai_controller import agreement, resources, stamps, status, tasks
 from lanai_controller.resources import REPOSITORY, REVISION, REVISION_FINALIZER, at
 from lanai_controller.world import World
 from lanai_core import states
@@ -57,6 +57,9 @@ async def _was_asked_for(world: World, resource: Object) -> bool:
 
 async def _delete(world: World, resource: Object, revision: PackageRevision) -> None:
     namespace, name = revision.metadata.namespace, revision.metadata.name
+    # A resource that never made its revision has no say over one that was made otherwise.
+    if tasks.is_foreign(resource, revision):
+        return
     if not revision.metadata.HasField("deletion_timestamp"):
         if not _is_meant(resource, revision):
             message = f"It is {states.title(revision.spec.lifecycle)} in Git, so it stays, and will reappear"

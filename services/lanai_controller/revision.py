@@ -104,7 +104,7 @@ class Pass:
         if found is None and not source:
             message = "there is no such revision, and no spec.source to make it from"
             raise LanaiError(Reason.INVALID_SOURCE, message)
-        if found and source and not self._agreed and not tasks.made(source, found):
+        if found and tasks.is_foreign(resource, found):
             message = "the revision exists already, and was made from another source"
             raise LanaiError(Reason.WORKSPACE_EXISTS, message, hint="Choose another workspaceName.")
         claim = resources.claim(resource, self._repository, is_latest(found))

@@ -64,7 +64,13 @@ def creation_source(spec: Object) -> str:
     return next((_CREATION_SOURCES[key] for key in spec.get("source", ())), "")
 
 
-def made(source: Object, revision: PackageRevision) -> bool:
+def is_foreign(resource: Object, revision: PackageRevision) -> bool:
+    """The revision has the resource's name, but was made from another source."""
+    source = resource["spec"].get("source")
+    return bool(source) and not at(resource, "status", "agreed") and not _made(source, revision)
+
+
+def _made(source: Object, revision: PackageRevision) -> bool:
     """Whether the source could have made the revision. The server fills in parts of a task."""
     wanted = task_of(source)
     return any(

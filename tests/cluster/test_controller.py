@@ -454,6 +454,18 @@ def test_an_outage_of_the_server_delays_work_and_removes_nothing(space):
     assert space.get("repo.old.v1") == before
 
 
+def test_deleting_a_resource_that_made_nothing_spares_a_draft_of_its_name(space):
+    name = "repo.shop.v1"
+    space.register("repo")
+    space.apply(revision(name, clone("repo.absent.v1")), user="alice")
+    space.failed(name, "repo.absent.v1")
+    space.api.init("repo", "shop")
+    space.failed(name, "made from another source")
+    space.kubectl("delete", "rpkg", name, "--wait=false")
+    assert "source" not in space.ready(name, "Draft")["spec"]
+    assert actions(space, name) == [("CREATE", "admin")]
+
+
 def test_many_at_once_share_pushes_and_outlive_their_definition(space):
     plane, count = space.plane, 50
     space.create(*(revision(f"other.app-{number}.v1", INIT) for number in range(count)), user="alice")
