@@ -44,9 +44,11 @@ def create_repository(path, files=None, bundle=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     if bundle:
         git(path.parent, "clone", "--quiet", "--mirror", "--template=", bundle, path)
-        return path
-    git(path.parent, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", path)
-    if files != {}:
+    else:
+        git(path.parent, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", path)
+    # A repack in the background would race with whatever reads the repository after a push.
+    git(path, "config", "receive.autogc", "false")
+    if not bundle and files != {}:
         commit(path, files or {"README.md": "Packages\n"})
     return path
 
