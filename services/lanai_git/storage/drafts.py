@@ -10,11 +10,14 @@ import asyncio
 import contextlib
 import secrets
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lanai_core.errors import LanaiError, Reason
+from lanai_git.pacing import crunch
 from lanai_git.storage.mirror import is_full, storage_full
 from lanai_git.storage.objects import Packed
 
@@ -123,6 +126,11 @@ class Drafts:
             for row in self._run(f"SELECT id, kind, size, data, size FROM objects {_OF_DRAFT}", *key)
         ]
 
+    async def inflate(self, packed: Packed) -> bytes:
+        """For one of `objects`, whose damage must not be taken for the mirror's."""
+        with self._faults():
+            return await crunch(packed.size, partial(zlib.decompress, packed.data))
+
     def add_object(self, key: Key, packed: Packed) -> None:
         self._run("INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?)", *key, *packed[:4])
 
@@ -165,7 +173,7 @@ class Drafts:
         """Unlike a mirror, a damaged file is never dropped."""
         try:
             yield
-        except (sqlite3.DatabaseError, OSError) as error:
+        except (sqlite3.DatabaseError, zlib.error, OSError) as error:
             if isinstance(error, OSError) or is_full(error):
                 raise storage_full(error) from error
             message = f"the local drafts in {self.path} cannot be read: {error}"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import zlib
+from functools import partial
 
 from lanai.engine.v1.revision_pb2 import PackageRevision
 from lanai.git.v1.change_pb2 import Edit
@@ -19,7 +20,7 @@ from lanai_git.format.layout import Place
 from lanai_git.index import journal
 from lanai_git.index.indexing import Indexing
 from lanai_git.index.view import View
-from lanai_git.pacing import breathe
+from lanai_git.pacing import breathe, crunch
 from lanai_git.storage import contents, refs, trees
 from lanai_git.storage.drafts import Draft, Drafts, Key
 from lanai_git.storage.objects import COMMIT, Objects
@@ -142,8 +143,7 @@ async def _rebuild(view: View, store: Drafts, key: Key) -> str:
     """Writes a draft's objects, and returns its head: the same as before, unless the branch was rewritten."""
     objects, head = view.objects, ""
     for packed in store.objects(key):
-        await breathe()
-        objects.add(packed, zlib.decompress(packed.data))
+        objects.add(packed, await store.inflate(packed))
     for tree, raw in store.commits(key):
         await breathe()
         old = Commit("", raw)
@@ -161,7 +161,10 @@ async def _keep_trees(objects: Objects, store: Drafts, key: Key, roots: list[str
         await breathe()
         if (id := todo.pop()) not in kept:
             kept.add(id)
-            store.add_object(key, packed := objects.whole(id))
+            packed = objects.whole(id)
+            # This raises for damage, which the mirror can shed and the store could not.
+            await crunch(packed.size, partial(zlib.decompress, packed.data))
+            store.add_object(key, packed)
             todo += trees.children(objects, packed)
 
 

@@ -66,6 +66,31 @@ async def test_they_outlast_a_repack(lanai, server, start, monkeypatch):
     assert next(lanai.directory.glob("git/*/*.db")).stat().st_size < 10**6 / 4
 
 
+def spoil(file, size):
+    """Overwrites a page's worth of a blob, which SQLite cannot notice."""
+    with closing(sqlite3.connect(file)) as db, db:
+        ((data,),) = db.execute("SELECT data FROM objects WHERE size = ?", (size,))
+        db.execute(
+            "UPDATE objects SET data = ? WHERE size = ?", (data[:99] + bytes(4096) + data[4195:], size)
+        )
+
+
+async def test_a_damaged_mirror_does_not_spoil_them(lanai):
+    text = random.Random(0).randbytes(10_000).hex()
+    published = await lanai.publish("app", texts={"a": text})
+    spoil(next(lanai.directory.glob("git/*/*.db")), len(text))
+    copy = await lanai.apply(creation("app", "next", source=published, edit={"lifecycle": PROPOSED}))
+    assert (await lanai.files(await lanai.apply(moving(copy, PUBLISHED))))["a"].data.decode() == text
+
+
+async def test_damage_in_their_own_file_is_not_blamed_on_a_mirror(lanai):
+    text = random.Random(0).randbytes(10_000).hex()
+    proposed = await lanai.apply(creation("app", texts={"a": text}, edit={"lifecycle": PROPOSED}))
+    spoil(file := next(lanai.directory.glob("drafts/*.db")), len(text))
+    assert str(file) in str(await failure(lanai.apply(moving(proposed, PUBLISHED))))
+    assert (await lanai.files(proposed))["a"].data.decode() == text
+
+
 async def test_one_change_is_never_half_local(lanai):
     published, draft = await lanai.publish("app"), await lanai.apply(creation("other"))
     assert (await failure(lanai.apply(deleting([published, draft])))).reason is Reason.WRONG_LIFECYCLE
