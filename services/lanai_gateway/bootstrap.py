@@ -20,6 +20,10 @@ from lanai_gateway import http
 from lanai_settings.schema import Settings
 
 WEBHOOKS_IN_FLIGHT = 32
+# A client that stops reading keeps its stream's window out of the connection's, which others share. That
+# is renewed only when half of it has been read, so all the streams together must stay below the other half.
+_LARGEST_WINDOW = 2**31 - 1
+_STREAMS_PER_CONNECTION = 512
 
 
 def build(settings: Settings, admin_socket: Path) -> bootstrap.Bootstrap:
@@ -82,7 +86,9 @@ def _cluster(name: str, address: str, in_flight: int, checks: list[core.HealthCh
     member = endpoint.LbEndpoint(endpoint=endpoint.Endpoint(address=where))
     http2 = upstream.HttpProtocolOptionsExplicitHttpConfig(
         http2_protocol_options=core.Http2ProtocolOptions(
-            max_concurrent_streams=http.STREAMS, initial_stream_window_size=limits.MIB
+            max_concurrent_streams=_STREAMS_PER_CONNECTION,
+            initial_stream_window_size=limits.MIB,
+            initial_connection_window_size=_LARGEST_WINDOW,
         )
     )
     breaker = cluster.CircuitBreakersThresholds(

@@ -4,6 +4,7 @@ import asyncio
 import resource
 import threading
 from collections import Counter
+from contextlib import AsyncExitStack
 
 import grpc
 import pytest
@@ -121,18 +122,45 @@ async def test_a_call_past_the_most_in_flight_is_refused(api, tmp_path):
         assert await outcomes(calls) == {None: limits.CALLS_IN_FLIGHT, Reason.OVERLOADED: 1}
 
 
-async def test_a_watcher_that_stops_reading_holds_up_no_one(server, api):
+def watch(server, channel, cursor):
+    start = channel.unary_stream(method("WatchPackageRevisions"), None, WatchEvent.FromString)
+    request = WatchPackageRevisionsRequest(cursor=cursor).SerializeToString()
+    return start(request, metadata=[("authorization", f"Bearer {server.token}")])
+
+
+async def test_watchers_that_stop_reading_hold_up_no_one(server, api):
     await api.create("sites", "app")
-    request = WatchPackageRevisionsRequest(cursor=await api.cursor())
-    async with client.channel(server.address, [("grpc.http2.bdp_probe", 0)]) as channel:
-        start = channel.unary_stream(method("WatchPackageRevisions"), None, WatchEvent.FromString)
-        stalled = start(request.SerializeToString(), metadata=[("authorization", f"Bearer {server.token}")])
-        live = api.watch(request.cursor)
-        await asyncio.gather(stalled.read(), anext(live))
+    cursor, options = await api.cursor(), [("grpc.http2.bdp_probe", 0), ("grpc.use_local_subchannel_pool", 1)]
+    async with AsyncExitStack() as stack:
+        # Enough to use up the window that Envoy gives a connection by default, in both its threads.
+        channels = [
+            await stack.enter_async_context(client.channel(server.address, options)) for _ in range(80)
+        ]
+        stalled, live = [watch(server, channel, cursor) for channel in channels], api.watch(cursor)
+        await asyncio.gather(*(it.read() for it in stalled), anext(live))
         # Far more than the buffers on the way hold.
-        notes = [f"{n:3}" * 80_000 for n in range(60)]
+        notes = [f"{n:3}" * 80_000 for n in range(40)]
         for note in notes:
             await api.update("sites.app.v1", "metadata.annotations", metadata={"annotations": {"note": note}})
             assert (await anext(live)).package_revision.metadata.annotations["note"] == note
         await live.aclose()
-        assert [(await stalled.read()).package_revision.metadata.annotations["note"] for _ in notes] == notes
+        events = [await stalled[0].read() for _ in notes]
+        assert [event.package_revision.metadata.annotations["note"] for event in events] == notes
+
+
+async def test_a_watch_past_the_most_is_refused(server, api):
+    cursor = await api.cursor()
+    async with client.channel(server.address) as channel:
+        watches = [watch(server, channel, cursor) for _ in range(limits.WATCHERS)]
+        await asyncio.gather(*(it.read() for it in watches))
+        with refused(Reason.OVERLOADED, "watches"):
+            await anext(api.watch(cursor))
+        await api.create("sites", "app")
+        events = await asyncio.gather(*(next_change(it) for it in watches))
+        assert {event.package_revision.metadata.name for event in events} == {"sites.app.v1"}
+
+
+async def next_change(stream):
+    while not (event := await stream.read()).type:
+        pass
+    return event
