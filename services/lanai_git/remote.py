@@ -203,19 +203,22 @@ class Remote:
             return await reader(view)
 
     async def _fetch_or_rebuild(self, registration: Registration, tidy: bool) -> None:
-        for last in (False, True):
+        # Each kind of failure has a second try of its own.
+        was_damaged = was_cut_off = False
+        while True:
             life = self.mirror.life
             try:
                 return await self._fetch(registration, tidy)
             except DamagedError as error:
                 failure = self.discard(life, error)
-                if last:
+                if was_damaged:
                     raise failure from error
+                was_damaged = True
             except CutOffError:
                 # A ref that was listed may have been deleted before it was asked for.
-                if last:
+                if was_cut_off:
                     raise
-        return None
+                was_cut_off = True
 
     async def _fetch(self, registration: Registration, tidy: bool) -> None:
         listed = await registration.link.list_refs()

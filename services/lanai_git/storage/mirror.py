@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cachetools import LRUCache
+from google.protobuf.message import DecodeError
 
 from lanai_core.errors import LanaiError, Reason
 
@@ -113,7 +114,7 @@ class Mirror:
         self._users += 1
         try:
             yield self._connections.get(role) or self._connect(role)
-        except (sqlite3.DatabaseError, zlib.error) as error:
+        except (sqlite3.DatabaseError, zlib.error, DecodeError) as error:
             if is_full(error):
                 raise storage_full(error) from error
             raise DamagedError(str(error)) from error

@@ -121,7 +121,8 @@ class Writer:
     async def _settle(self, items: list[_Item], lock_pauses: Iterator[float]) -> None:
         """Answers each item."""
         refusal: _Refusal | None = None
-        pauses = iter(_FAULT_PAUSES)
+        # A flaky remote must not use up the tries that a damaged mirror needs.
+        pauses, rebuilds = iter(_FAULT_PAUSES), iter(_FAULT_PAUSES)
         for attempt in range(_LOST_LEASES):
             life = self.remote.mirror.life
             try:
@@ -136,12 +137,16 @@ class Writer:
                 await asyncio.sleep(random.uniform(0, min(attempt, 10) * 0.005))
             except _LookAgainError:
                 refusal = None
-            except (LanaiError, DamagedError) as error:
-                refusal = None
-                failure = self.remote.discard(life, error) if isinstance(error, DamagedError) else error
-                passing = isinstance(error, CutOffError | DamagedError) or any(item.doubts for item in items)
-                if not passing or (pause := next(pauses, None)) is None:
+            except DamagedError as error:
+                refusal, failure = None, self.remote.discard(life, error)
+                if (pause := next(rebuilds, None)) is None:
                     return self._give_up(items, failure)
+                await asyncio.sleep(pause)
+            except LanaiError as error:
+                refusal = None
+                passing = isinstance(error, CutOffError) or any(item.doubts for item in items)
+                if not passing or (pause := next(pauses, None)) is None:
+                    return self._give_up(items, error)
                 await asyncio.sleep(pause)
         message = f"others changed the repository {_LOST_LEASES} times while this change was being pushed"
         return self._give_up(items, LanaiError(Reason.OVERLOADED, message, hint="Try again."))

@@ -15,7 +15,7 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_core.states import DRAFT, PROPOSED, PUBLISHED
 from lanai_git import fetching
 from tests.support.git_server import DROP, Reply
-from tests.unit.git.harness import NAMESPACE, creation, deleting, labelling, moving, updating
+from tests.unit.git.harness import NAMESPACE, creation, deleting, kptfile, labelling, moving, updating
 
 
 async def failure(call):
@@ -247,6 +247,38 @@ async def test_a_damaged_mirror_is_fetched_anew(lanai, start, damage, first):
         draft = await restarted.apply(updating(draft, {"b": "2"}))
     assert (await restarted.files(draft))["a"].data == b"1"
     assert await restarted.revisions() == {"repo.app.ws": draft}
+
+
+async def test_a_damaged_mirror_is_fetched_anew_by_a_sync_that_was_also_cut_off(lanai, server):
+    server.commit("repo", {"app/Kptfile": kptfile("app")})
+    change_rows("DROP TABLE refs")(next(lanai.directory.glob("git/*/*.db")))
+    replies = [Reply(503)]
+    server.before = lambda _: replies.pop() if replies else None
+    await lanai.sync()
+    assert list(await lanai.revisions()) == ["repo.app.main"]
+
+
+async def test_a_damaged_mirror_is_fetched_anew_by_a_write_that_was_also_cut_off(lanai, server):
+    replies, damages = [DROP] * 3, [change_rows("DROP TABLE refs")]
+
+    def strike(request):
+        if not replies and damages:
+            damages.pop()(next(lanai.directory.glob("git/*/*.db")))
+        return replies.pop() if request.is_push and replies else None
+
+    server.before = strike
+    assert await lanai.apply(creation("app")) == await lanai.get("repo.app.ws")
+    assert not damages
+
+
+async def test_a_mirror_that_is_damaged_again_and_again_is_an_error_worth_a_retry(lanai, server):
+    server.commit("repo", {"app/Kptfile": kptfile("app")})
+    change_rows("DROP TABLE refs")(mirror := next(lanai.directory.glob("git/*/*.db")))
+    server.before = lambda _: None if mirror.exists() else overwrite(mirror)
+    assert (await failure(lanai.sync())).reason is Reason.CACHE_UNAVAILABLE
+    server.before = None
+    await lanai.sync()
+    assert list(await lanai.revisions()) == ["repo.app.main"]
 
 
 async def test_a_grown_mirror_is_repacked(start, server, monkeypatch):
