@@ -11,7 +11,7 @@ import click
 
 from lanai.engine.v1.bulk_calls_pb2 import ItemResult
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
-from lanai_cli import diffs, printing, report, session, terminal
+from lanai_cli import printing, report, session, terminal, writes
 from lanai_sdk import Client
 from lanai_sdk.errors import item_error
 
@@ -42,7 +42,7 @@ def follow(
             return
         line = f"{item.name} {verb(item.result) if item.result.changed else 'unchanged'}"
         if dry_run:
-            diffs.outcome(client, item.result, line)
+            writes.outcome(client, item.result, line)
         else:
             session.done(client, line)
 

@@ -1,4 +1,4 @@
-"""Prints a diff: by resource and field, as unified text, or as counts. Also the outcome of a write."""
+"""Prints a diff: by resource and field, as unified text, or as counts."""
 
 from __future__ import annotations
 
@@ -7,10 +7,8 @@ import textwrap
 
 from lanai.engine.v1.files_pb2 import FileMode
 from lanai.engine.v1.review_pb2 import ChangeType, Diff, FieldDiff, FileDiff, ResourceDiff
-from lanai.engine.v1.revision_calls_pb2 import WriteResponse
-from lanai_cli import report, session, terminal
+from lanai_cli import report, terminal
 from lanai_cli.terminal import one_line, out
-from lanai_sdk import Client
 
 _MARKS = {
     ChangeType.CHANGE_TYPE_ADDED: ("+", "green"),
@@ -25,17 +23,6 @@ _MODES = {
     FileMode.FILE_MODE_SUBMODULE: "submodule",
 }
 _BAR = 40
-
-
-def outcome(client: Client, written: WriteResponse, line: str, *, functions: bool = False) -> None:
-    """A write's success line and open conflicts. A dry run also shows its render and its diff."""
-    dry_run = client.options["dry_run"]
-    if functions or dry_run:
-        report.render_status(written.render_status)
-    session.done(client, line)
-    if dry_run:
-        by_resource(written.diff)
-    report.conflicts(written.package_revision.metadata.name, written.conflicts, saved=not dry_run)
 
 
 def by_resource(diff: Diff) -> None:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+Decorator = Callable[[F], F]
 
 # Flags with a value that may stand before a command's name.
 _LEADING = {
@@ -125,3 +128,24 @@ class Group(click.Group, Command):
         if at >= len(args) or args[at] in _HELP:
             return super().parse_args(ctx, args[at:] or ([] if ctx.resilient_parsing else ["--help"]))
         return super().parse_args(ctx, [args[at], *args[:at], *args[at + 1 :]])
+
+
+def options(*decorators: Decorator[Any]) -> Callable[[F], F]:
+    """Several options as one decorator."""
+
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def pairs(words: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not (key and equals):
+            raise click.UsageError(f"{word!r} is not KEY=VALUE")
+        found[key] = value
+    return found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lanai_cli import report, session, terminal
+from lanai_cli import flags, parsing, report, session, terminal
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _FORMATS = "json, yaml, name, wide, jsonpath=TEMPLATE, jsonpath-file=FILE or custom-columns=NAME:PATH,..."
 
-options: session.Decorator[Any] = session.options(
-    session.all_namespaces_option,
+options: parsing.Decorator[Any] = parsing.options(
+    flags.all_namespaces_option,
     click.option("-o", "--output", default="", metavar="FORMAT", help=_FORMATS),
     click.option("--no-headers", is_flag=True, help="Leave out the table's first line."),
     click.option("--show-labels", is_flag=True, help="Add a column with all labels."),

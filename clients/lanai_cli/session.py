@@ -1,14 +1,13 @@
-"""Declares a command that talks to the server, and the options that many commands share."""
+"""Declares a command that talks to the server."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from lanai.engine.v1.review_pb2 import OnConflict
 from lanai_cli import report, terminal
 from lanai_cli.parsing import Command
 from lanai_core.errors import LanaiError
@@ -17,10 +16,6 @@ from lanai_sdk import Client
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from lanai_sdk._revisions import Match
-
-F = TypeVar("F", bound=Callable[..., Any])
-Decorator = Callable[[F], F]
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _CONNECTION = ("namespace", "server", "token", "token_file", "ca_file", "plaintext", "timeout", "dry_run")
@@ -71,7 +66,6 @@ class Name(click.ParamType[str]):
 REVISION = Name("revision", lambda client: client.list_revisions())
 PACKAGE = Name("package", lambda client: client.list_packages())
 REPOSITORY = Name("repository", lambda client: client.list_repositories())
-NUMBER = click.IntRange(0, 2**31 - 1)
 
 
 def command(
@@ -150,68 +144,6 @@ def text_of(file: IO[bytes]) -> str:
     return file.read(1 << 20).decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n")
 
 
-def options(*decorators: Decorator[Any]) -> Callable[[F], F]:
-    """Several options as one decorator."""
-
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
-
-
-def choice(flag: str, enum: Any, prefix: str, **settings: Any) -> Callable[[F], F]:
-    """An option whose values are a protobuf enum's, in lower case with hyphens."""
-    values = {
-        name.removeprefix(prefix).lower().replace("_", "-"): number for name, number in enum.items() if number
-    }
-    return click.option(
-        flag, type=click.Choice(list(values)), callback=lambda c, p, v: values.get(v), **settings
-    )
-
-
-def pairs(words: Iterable[str]) -> dict[str, str]:
-    found = {}
-    for word in words:
-        key, equals, value = word.partition("=")
-        if not (key and equals):
-            raise click.UsageError(f"{word!r} is not KEY=VALUE")
-        found[key] = value
-    return found
-
-
-def pairs_option(flag: str, name: str, text: str) -> Callable[[F], F]:
-    return click.option(
-        flag, name, multiple=True, metavar="KEY=VALUE", callback=lambda c, p, v: pairs(v), help=text
-    )
-
-
-def refuse(what: str, *names: str) -> None:
-    """Fails if any of the command's options with these names was given, since it would be ignored."""
-    context = click.get_current_context()
-    if given := [
-        one.opts[-1] for one in context.command.params if one.name in names and context.params[one.name]
-    ]:
-        raise click.UsageError(f"{what} cannot be combined with {', '.join(given)}")
-
-
-def require(**flags: object) -> None:
-    if missing := [f"--{name}" for name, value in flags.items() if not value]:
-        raise click.UsageError(f"{' and '.join(missing)} must be given")
-
-
-def paths_argument(metavar: str, required: bool = False) -> Callable[[F], F]:
-    """Paths within a package, which a shell may have completed with `./` in front."""
-    return click.argument(
-        "files",
-        nargs=-1,
-        required=required,
-        metavar=metavar,
-        callback=lambda ctx, param, paths: tuple(path.removeprefix("./") for path in paths),
-    )
-
-
 def for_each(names: Iterable[str], act: Callable[[str], object], prefix: bool = True) -> int:
     """Carries on after a failure, as porchctl does. Returns the exit code."""
     code = 0
@@ -226,39 +158,3 @@ def for_each(names: Iterable[str], act: Callable[[str], object], prefix: bool = 
 
 def done(client: Client, line: str) -> None:
     terminal.out(terminal.one_line(line) + (" (dry run)" if client.options["dry_run"] else ""))
-
-
-def selected(values: dict[str, Any]) -> Match:
-    """What `selector_options` were given."""
-    # A script whose variable is unset must not widen its choice.
-    if "" in values.values():
-        raise click.UsageError("a selector is empty")
-    return cast("Match", {key: value for key, value in values.items() if value is not None})
-
-
-def _version(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
-    # A script whose variable is unset must not approve what nobody has reviewed.
-    if value == "":
-        raise click.UsageError("--resource-version is empty", ctx)
-    return value or ""
-
-
-revision_argument = click.argument("name", type=REVISION, metavar="REVISION")
-all_namespaces_option = click.option("-A", "--all-namespaces", is_flag=True, help="In every namespace.")
-comment_option = click.option("--comment", default="", help="Kept in the history.")
-version_option = click.option(
-    "--resource-version", callback=_version, help="Fail unless this is the current version."
-)
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-on_conflict_option: Decorator[Any] = choice(
-    "--on-conflict", OnConflict, "ON_CONFLICT_", help="Decide all conflicts in advance, or save nothing."
-)
-selector_options: Decorator[Any] = options(
-    click.option(
-        "-l", "--selector", "labels", help="A label selector, such as `tier=edge,region in (eu,us)`."
-    ),
-    click.option("--field-selector", "fields", help="Such as `spec.lifecycle=Draft`."),
-    click.option("--repository", type=REPOSITORY, help="Only in this repository."),
-    click.option("--name", "package_name", help="Only of the package with this path."),
-)
-workspace_selector_option = click.option("--workspace", "workspace_name", help="Only in this workspace.")

@@ -7,18 +7,13 @@ from collections.abc import Mapping
 
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import REGULAR, File, Files
+from lanai_functions.exchange import ID, INDEX, PATH
 from lanai_kpt.package import Package, is_resource_path
 from lanai_yaml import Map, Node, YamlFile, assign, dump, parse
 
 SOURCE = "standard input"
-_PATHS = ("internal.config.kubernetes.io/path", "config.kubernetes.io/path")
-_INDEXES = ("internal.config.kubernetes.io/index", "config.kubernetes.io/index")
 # What functions add while they work.
-_TRANSIENT = (
-    "internal.config.kubernetes.io/seqindent",
-    "internal.config.kubernetes.io/id",
-    "config.k8s.io/id",
-)
+_TRANSIENT = ("internal.config.kubernetes.io/seqindent", *ID)
 
 
 def encode(files: Mapping[str, File], pin: Map, pin_path: str) -> bytes:
@@ -45,10 +40,10 @@ def changes(files: Mapping[str, File], items: list[Map]) -> tuple[Files, list[st
     carried = _carried(files)
     by_path: dict[str, list[tuple[float, Map]]] = {}
     for item in items:
-        path = _annotation(item, _PATHS) or _default_path(item)
+        path = _annotation(item, PATH) or _default_path(item)
         if not is_resource_path(path) or (path in files and path not in carried):
             raise _fault(f"this item is marked for {path!r}, which is not a file of resources", item)
-        index = _annotation(item, _INDEXES)
+        index = _annotation(item, INDEX)
         by_path.setdefault(path, []).append((float(index) if index.isdecimal() else float("inf"), item))
 
     put = {}
@@ -88,8 +83,8 @@ def _placed(node: Node, path: str, index: int) -> Node:
     item = node.copy()
     annotations = item.ensure_map("metadata", "annotations")
     for key in reversed(range(2)):
-        annotations.set(_INDEXES[key], str(index))
-        annotations.set(_PATHS[key], path)
+        annotations.set(INDEX[key], str(index))
+        annotations.set(PATH[key], path)
     return item
 
 
@@ -97,7 +92,7 @@ def _restored(item: Map, original: Node | None) -> Node:
     """The item without what `_placed` added, written into the original's own text."""
     before = original.map_at("metadata", "annotations") if original else None
     if annotations := item.map_at("metadata", "annotations"):
-        for key in (*_PATHS, *_INDEXES, *_TRANSIENT):
+        for key in (*PATH, *INDEX, *_TRANSIENT):
             if before and key in before:
                 annotations.set(key, before[key])
             else:

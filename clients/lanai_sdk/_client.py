@@ -9,9 +9,11 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from lanai_sdk import _endpoint, _transport
+from lanai_sdk._access import AccessCalls
 from lanai_sdk._core import Options
-from lanai_sdk._files import FileCalls, ReviewCalls
-from lanai_sdk._repositories import AccessCalls, RepositoryCalls
+from lanai_sdk._files import FileCalls
+from lanai_sdk._repositories import RepositoryCalls
+from lanai_sdk._review import ReviewCalls
 from lanai_sdk._streams import StreamCalls
 
 P = ParamSpec("P")

@@ -1,17 +1,15 @@
-"""Repositories, and who may use them."""
+"""Registered repositories."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import AsyncGenerator, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from google.protobuf.empty_pb2 import Empty
 
-from lanai.engine.v1 import access_calls_pb2 as access
 from lanai.engine.v1 import repository_calls_pb2 as calls
-from lanai.engine.v1.access_pb2 import Grant, Identity, RoleBinding, Token
 from lanai.engine.v1.meta_pb2 import ObjectMeta
 from lanai.engine.v1.repository_pb2 import (
     DRAFT_STORAGE_LOCAL,
@@ -22,9 +20,6 @@ from lanai.engine.v1.repository_pb2 import (
     RepositorySpec,
 )
 from lanai_sdk._core import Core, texts
-
-if TYPE_CHECKING:
-    from datetime import datetime
 
 _DRAFTS = {"remote": DRAFT_STORAGE_UNSPECIFIED, "local": DRAFT_STORAGE_LOCAL}
 
@@ -111,36 +106,3 @@ class RepositoryCalls(Core):
     async def unregister_repository(self, name: str) -> None:
         """Forgets a repository and its credentials. The remote is not touched."""
         await self._call("UnregisterRepository", calls.UnregisterRepositoryRequest(name=name), Empty)
-
-
-class AccessCalls(Core):
-    async def whoami(self) -> Identity:
-        return await self._call("GetIdentity", access.GetIdentityRequest(), Identity)
-
-    async def create_token(
-        self, name: str, grants: Iterable[Grant], *, user: str = "", expires: datetime | None = None
-    ) -> Token:
-        """The reply holds the secret, this once."""
-        token = Token(name=name, user=user, grants=grants, expire_time=expires)
-        return await self._call("CreateToken", access.CreateTokenRequest(token=token), Token)
-
-    async def list_tokens(self) -> list[Token]:
-        return list(
-            (await self._call("ListTokens", access.ListTokensRequest(), access.ListTokensResponse)).tokens
-        )
-
-    async def revoke_token(self, name: str) -> None:
-        await self._call("RevokeToken", access.RevokeTokenRequest(name=name), Empty)
-
-    async def grant_role(self, subject: str, grant: Grant) -> RoleBinding:
-        """The subject is `user:NAME` or `group:NAME`."""
-        request = access.RoleBindingRequest(binding=RoleBinding(subject=subject, grant=grant))
-        return await self._call("GrantRole", request, RoleBinding)
-
-    async def list_roles(self) -> list[RoleBinding]:
-        request = access.ListRoleBindingsRequest()
-        return list((await self._call("ListRoleBindings", request, access.ListRoleBindingsResponse)).bindings)
-
-    async def revoke_role(self, subject: str, grant: Grant) -> None:
-        request = access.RoleBindingRequest(binding=RoleBinding(subject=subject, grant=grant))
-        await self._call("RevokeRole", request, Empty)

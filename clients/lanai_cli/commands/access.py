@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lanai.engine.v1.access_pb2 import Grant, Role
-from lanai_cli import objects, printing, session, terminal
+from lanai_cli import flags, objects, parsing, printing, session, terminal
 from lanai_cli.parsing import Entry, Group
 from lanai_sdk import Client
 
@@ -34,8 +34,8 @@ role = Group(
     },
 )
 
-_ROLES = {name.removeprefix("ROLE_").lower(): Role.Name(number) for name, number in Role.items() if number}
-_grant_options: session.Decorator[Any] = session.options(
+_ROLES = {name.removeprefix("ROLE_").lower(): name for name, number in Role.items() if number}
+_grant_options: parsing.Decorator[Any] = parsing.options(
     click.option(
         "--role",
         "roles",
@@ -45,7 +45,7 @@ _grant_options: session.Decorator[Any] = session.options(
         help=f"One of {', '.join(_ROLES)}. Alone, it holds where -n, -A and --repository say.",
     ),
     click.option("--repository", type=session.REPOSITORY, help="Only in this repository."),
-    session.all_namespaces_option,
+    flags.all_namespaces_option,
 )
 
 
@@ -53,10 +53,10 @@ def _grants(
     client: Client, roles: Sequence[str], repository: str | None, all_namespaces: bool
 ) -> list[Grant]:
     if all_namespaces:
-        session.refuse("--all-namespaces", "repository", "namespace")
+        flags.refuse("--all-namespaces", "repository", "namespace")
     if all(":" in text for text in roles):
         # Ignoring it would grant more than was meant.
-        session.refuse("a role that names its own scope", "repository")
+        flags.refuse("a role that names its own scope", "repository")
     grants = []
     for text in roles:
         name, colon, scope = text.partition(":")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from lanai_cli import terminal
+from lanai_cli import parsing, terminal
 from lanai_cli.parsing import Group
 
 if TYPE_CHECKING:
@@ -26,15 +26,16 @@ def command() -> None:
     """Run functions on a local directory, with no server."""
 
 
-def _output_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    where = "Leave DIR as it is, and write to a new directory, `stdout` (a ResourceList) or `unwrap` (YAML)."
-    for option in (
-        click.option("--dry-run", is_flag=True, help="List the files that would change, and change none."),
-        click.option("--results-dir", metavar="DIR", help="Save the functions' results in DIR/results.yaml."),
-        click.option("-o", "--output", metavar="WHERE", help=where),
-    ):
-        function = option(function)
-    return function
+_output_options: parsing.Decorator[Any] = parsing.options(
+    click.option(
+        "-o",
+        "--output",
+        metavar="WHERE",
+        help="Leave DIR alone, and write to a new directory, `stdout` (a ResourceList) or `unwrap` (YAML).",
+    ),
+    click.option("--results-dir", metavar="DIR", help="Save the functions' results in DIR/results.yaml."),
+    click.option("--dry-run", is_flag=True, help="List the files that would change, and change none."),
+)
 
 
 def _selector_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -96,7 +97,7 @@ def evaluate(
     step = Step(
         image,
         tag,
-        config_map=_pairs(words[has_directory:]),
+        config_map=parsing.pairs(words[has_directory:]),
         selectors=_selectors("match", criteria),
         exclusions=_selectors("exclude", criteria),
     )
@@ -104,22 +105,14 @@ def evaluate(
     _run(words[0] if has_directory else ".", output, results_dir, dry_run, render.evaluate, step, config)
 
 
-def _pairs(words: Iterable[str]) -> dict[str, str]:
-    pairs = {}
-    for word in words:
-        key, equals, value = word.partition("=")
-        if not key or not equals:
-            raise click.UsageError(f"{word!r} is not KEY=VALUE")
-        pairs[key] = value
-    return pairs
-
-
 def _selectors(flag: str, criteria: dict[str, Any]) -> list[Selector]:
     from lanai_kpt.pipeline import selector_of
     from lanai_yaml import Map
 
     fields = {field: criteria[f"{flag}_{key.replace('-', '_')}"] for key, field in _SELECTOR_FIELDS.items()}
-    selector = selector_of(Map(fields | {key: _pairs(criteria[f"{flag}_{key}"]) for key in _SELECTOR_MAPS}))
+    selector = selector_of(
+        Map(fields | {key: parsing.pairs(criteria[f"{flag}_{key}"]) for key in _SELECTOR_MAPS})
+    )
     return [selector] if selector else []
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from lanai_cli import bulk, objects, printing, report, session
+from lanai_cli import bulk, flags, objects, printing, report, session
 from lanai_cli.commands import rpkg_edit, rpkg_review
 from lanai_cli.parsing import Entry, Group
 from lanai_sdk import Client
@@ -51,7 +51,7 @@ def pull(client: Client, name: str, folder: str) -> None:
 
 @session.command("cat", "lanai pkg cat edge-1.cluster Kptfile")
 @_package_argument
-@session.paths_argument("[PATH]...")
+@flags.paths_argument("[PATH]...")
 def cat(client: Client, name: str, files: tuple[str, ...]) -> None:
     """Print files of the latest published revision, or list them all."""
     rpkg_edit.show(client.read_latest_files(name, files), files)
@@ -72,7 +72,7 @@ def history(client: Client, name: str, limit: int | None, output: str | None) ->
     writes=True,
 )
 @_package_argument
-@session.yes_option
+@flags.yes_option
 def delete(client: Client, name: str, yes: bool) -> None:
     """Delete all of a package's revisions, if each may be deleted."""
     if not yes and not client.options["dry_run"]:

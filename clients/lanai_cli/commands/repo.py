@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from lanai.engine.v1.repository_pb2 import Credentials, Repository
-from lanai_cli import objects, printing, report, session
+from lanai_cli import flags, objects, parsing, printing, report, session
 from lanai_cli.parsing import Entry, Group
 from lanai_core import selectors
 from lanai_sdk import Client
@@ -37,7 +37,7 @@ _SECRETS = {
 }
 
 
-def _credential_options(function: session.F) -> session.F:
+def _credential_options(function: parsing.F) -> parsing.F:
     for field, (as_text, as_file, text) in reversed(_SECRETS.items()):
         if as_file:
             note = "The same from a file; - for standard input." if as_text else text
@@ -62,7 +62,7 @@ def _credentials(values: dict[str, Any]) -> Credentials | None:
     return Credentials(**found) if found else None
 
 
-_settings_options: session.Decorator[Any] = session.options(
+_settings_options: parsing.Decorator[Any] = parsing.options(
     click.option("--description"),
     click.option("--deployment", is_flag=True, default=None, help="Its packages are deployed as they are."),
     click.option(
@@ -101,7 +101,7 @@ _settings_options: session.Decorator[Any] = session.options(
     help="`local` keeps revisions only on the server's disk until they are approved. [default: remote]",
 )
 @_settings_options
-@session.pairs_option("--label", "labels", "A label of the repository.")
+@flags.pairs_option("--label", "labels", "A label of the repository.")
 @_credential_options
 @click.option("--v1alpha2", is_flag=True, hidden=True, expose_value=False)
 def register(client: Client, url: str, **values: Any) -> None:
@@ -169,7 +169,7 @@ def update(client: Client, name: str, clear_credentials: bool, **values: Any) ->
 @session.command("sync", "lanai repo sync blueprints\nlanai repo sync --all -A")
 @click.argument("names", nargs=-1, type=session.REPOSITORY, metavar="[REPOSITORY]...")
 @click.option("--all", "every", is_flag=True, help="Every repository in the namespace.")
-@session.all_namespaces_option
+@flags.all_namespaces_option
 @click.option("--run-once", hidden=True)
 def sync(
     client: Client, names: tuple[str, ...], every: bool, all_namespaces: bool, run_once: str | None

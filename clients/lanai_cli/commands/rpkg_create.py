@@ -9,7 +9,7 @@ import click
 
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import GitSource, Task
-from lanai_cli import diffs, session
+from lanai_cli import flags, parsing, session, writes
 from lanai_core import states
 from lanai_sdk import Client
 from lanai_sdk._repositories import git_address
@@ -23,17 +23,17 @@ _propose_option = click.option(
     callback=lambda ctx, param, given: states.PROPOSED if given else None,
     help="Make it Proposed at once.",
 )
-_new_revision_options: session.Decorator[Any] = session.options(
-    session.pairs_option("--label", "labels", "A label of the revision."),
-    session.pairs_option("--annotation", "annotations", "An annotation of the revision."),
+_new_revision_options: parsing.Decorator[Any] = parsing.options(
+    flags.pairs_option("--label", "labels", "A label of the revision."),
+    flags.pairs_option("--annotation", "annotations", "An annotation of the revision."),
     _propose_option,
-    session.comment_option,
+    flags.comment_option,
 )
-_value_options: session.Decorator[Any] = session.options(
-    session.pairs_option("--set", "setters", "A value for the pipeline's apply-setters."),
-    session.pairs_option("--set-context", "context", "A value for package-context.yaml."),
+_value_options: parsing.Decorator[Any] = parsing.options(
+    flags.pairs_option("--set", "setters", "A value for the pipeline's apply-setters."),
+    flags.pairs_option("--set-context", "context", "A value for package-context.yaml."),
 )
-_source_options: session.Decorator[Any] = session.options(
+_source_options: parsing.Decorator[Any] = parsing.options(
     click.option("--directory", default="", help="For a Git source: the package's directory."),
     click.option("--ref", default="", help="For a Git source: a tag, branch or commit. [default: main]"),
     click.option(
@@ -61,7 +61,7 @@ def parse_source(text: str, directory: str, ref: str, secret_ref: str) -> Source
 
 
 def _created(client: Client, written: WriteResponse) -> None:
-    diffs.outcome(client, written, f"{written.package_revision.metadata.name} created")
+    writes.outcome(client, written, f"{written.package_revision.metadata.name} created")
 
 
 @session.command("init", "lanai rpkg init infra/cluster --repository blueprints --workspace v1", writes=True)
@@ -112,15 +112,15 @@ def clone(
     """
     upstream = parse_source(source, rest.pop("directory"), rest.pop("ref"), rest.pop("secret_ref"))
     if subpackage_dir is None:
-        session.require(repository=repository)
+        flags.require(repository=repository)
         _created(
             client,
             client.clone(upstream, repository, package, "v1" if workspace is None else workspace, **rest),
         )
         return
-    session.refuse("--subpackage-dir", "repository", "workspace", *rest)
+    flags.refuse("--subpackage-dir", "repository", "workspace", *rest)
     written = client.update_subpackage(package, subpackage_dir, Task(clone=clone_task(upstream)))
-    diffs.outcome(
+    writes.outcome(
         client,
         written,
         f'subpackage cloned into directory "{subpackage_dir}" in package revision "{package}"',
@@ -135,7 +135,7 @@ def clone(
     """,
     writes=True,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.option("--workspace", required=True, help="Names the new revision.")
 @_value_options
 @_new_revision_options

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from lanai.engine.v1.revision_pb2 import PackageRevision
-from lanai_cli import diffs, printing, report, session, terminal
+from lanai_cli import flags, parsing, printing, report, session, terminal, writes
 from lanai_cli.parsing import Command
 from lanai_core import limits, paths
 from lanai_core.errors import LanaiError, Reason
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 
 def _updated(client: Client, name: str, written: WriteResponse) -> None:
-    diffs.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
+    writes.outcome(client, written, f"{name} {'updated' if written.changed else 'unchanged'}", functions=True)
 
 
 @session.command(
     "cat", "lanai rpkg cat edge-1.cluster.v2\nlanai rpkg cat edge-1.cluster.v2 Kptfile setters.yaml"
 )
-@session.revision_argument
-@session.paths_argument("[PATH]...")
+@flags.revision_argument
+@flags.paths_argument("[PATH]...")
 def cat(client: Client, name: str, files: tuple[str, ...]) -> None:
     """Print some of a revision's files, or list them all."""
     show(client.read_files(name, files), files)
@@ -53,11 +53,11 @@ def show(contents: Contents, chosen: tuple[str, ...]) -> None:
     """,
     writes=True,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("path")
 @click.argument("source", required=False, type=click.Path(), metavar="[FILE]")
-@session.version_option
-@session.comment_option
+@flags.version_option
+@flags.comment_option
 def put(
     client: Client, name: str, path: str, source: str | None, resource_version: str, comment: str
 ) -> None:
@@ -76,10 +76,10 @@ def put(
 
 
 @session.command("rm", "lanai rpkg rm edge-1.cluster.v2 quota.yaml", writes=True)
-@session.revision_argument
-@session.paths_argument("PATH...", required=True)
-@session.version_option
-@session.comment_option
+@flags.revision_argument
+@flags.paths_argument("PATH...", required=True)
+@flags.version_option
+@flags.comment_option
 def rm(client: Client, name: str, files: tuple[str, ...], resource_version: str, comment: str) -> None:
     """Delete files of a draft, and render."""
     written = client.put_files(name, {}, files, resource_version=resource_version or None, comment=comment)
@@ -89,11 +89,11 @@ def rm(client: Client, name: str, files: tuple[str, ...], resource_version: str,
 @session.command(
     "eval", "lanai rpkg eval edge-1.cluster.v2 --image set-labels:v0.2 -- tier=edge", writes=True
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("values", nargs=-1, metavar="[-- KEY=VALUE...]")
 @click.option("-i", "--image", required=True, help="The function, such as set-namespace:v0.4.")
 @click.option("--fn-config", type=click.File("rb"), help="Its configuration, in place of KEY=VALUE.")
-@session.version_option
+@flags.version_option
 def evaluate(
     client: Client,
     name: str,
@@ -104,8 +104,8 @@ def evaluate(
 ) -> None:
     """Run one function over a draft, and render."""
     if values:
-        session.refuse("KEY=VALUE", "fn_config")
-    config = fn_config.read() if fn_config else session.pairs(values)
+        flags.refuse("KEY=VALUE", "fn_config")
+    config = fn_config.read() if fn_config else parsing.pairs(values)
     written = client.eval_function(name, image, config, resource_version=resource_version)
     _updated(client, name, written)
 
@@ -113,7 +113,7 @@ def evaluate(
 def _metadata_command(verb: str, field: str, past: str, example: str) -> Command:
     def run(client: Client, words: tuple[str, ...], overwrite: bool, resource_version: str) -> int:
         names = [session.REVISION(word) for word in words if "=" not in word and not word.endswith("-")]
-        changes: dict[str, str | None] = {**session.pairs(word for word in words if "=" in word)}
+        changes: dict[str, str | None] = {**parsing.pairs(word for word in words if "=" in word)}
         changes |= {word[:-1]: None for word in words if "=" not in word and word.endswith("-")}
         if not names or not changes:
             raise click.UsageError("give a revision's name, and KEY=VALUE to set or KEY- to remove")
@@ -134,7 +134,7 @@ def _metadata_command(verb: str, field: str, past: str, example: str) -> Command
         return session.for_each(names, apply)
 
     run.__doc__ = f"Set {field} with KEY=VALUE, or remove them with KEY-."
-    declare = session.options(
+    declare = parsing.options(
         click.argument(
             "words",
             nargs=-1,
@@ -142,7 +142,7 @@ def _metadata_command(verb: str, field: str, past: str, example: str) -> Command
             metavar="REVISION... KEY=VALUE...",
         ),
         click.option("--overwrite", is_flag=True, help="Replace a value that is there."),
-        session.version_option,
+        flags.version_option,
     )
     return session.command(verb, f"lanai rpkg {verb} edge-1.cluster.v2 {example}", writes=True)(declare(run))
 

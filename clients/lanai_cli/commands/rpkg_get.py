@@ -11,7 +11,7 @@ import click
 from lanai.engine.v1.review_pb2 import ChangeType
 from lanai.engine.v1.revision_calls_pb2 import WatchEvent
 from lanai.engine.v1.revision_pb2 import PackageRevision
-from lanai_cli import objects, printing, report, session, terminal
+from lanai_cli import flags, objects, printing, report, session, terminal
 from lanai_core import limits
 from lanai_sdk import Client
 
@@ -32,8 +32,8 @@ _ANY = -2
     """,
 )
 @click.argument("names", nargs=-1, type=session.REVISION, metavar="[REVISION]...")
-@session.selector_options
-@session.workspace_selector_option
+@flags.selector_options
+@flags.workspace_selector_option
 @click.option(
     "--revision", type=int, default=_ANY, help="Only with this number; -1 for what is on the branch."
 )
@@ -55,7 +55,7 @@ def get(
     """List package revisions, or show some by name."""
     watch = watch or watch_only
     printer = printing.Printer(objects.REVISIONS, values, events=watch and output_watch_events)
-    match = session.selected({key: value or None for key, value in values.items()})
+    match = flags.selected({key: value or None for key, value in values.items()})
     if revision != _ANY:
         _narrow(match, f"spec.revision={revision}")
     if show_kptfile:

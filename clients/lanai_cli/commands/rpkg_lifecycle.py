@@ -10,7 +10,7 @@ import click
 from lanai.engine.v1.review_pb2 import Action
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import Lifecycle
-from lanai_cli import bulk, diffs, objects, printing, report, session, terminal
+from lanai_cli import bulk, flags, objects, parsing, printing, report, session, terminal, writes
 from lanai_cli.commands.rpkg_get import listed
 from lanai_cli.parsing import Command
 from lanai_core.states import DELETION_PROPOSED, DRAFT, PROPOSED, PUBLISHED
@@ -42,11 +42,11 @@ def _deleted(written: WriteResponse) -> str:
 
 
 def _declare(
-    name: str, move: Move, summary: str, examples: str, *own_options: session.Decorator[Any]
+    name: str, move: Move, summary: str, examples: str, *own_options: parsing.Decorator[Any]
 ) -> Command:
     def run(client: Client, names: tuple[str, ...], resource_version: str, yes: bool, **values: Any) -> int:
         extras: dict[str, Any] = {key: values.pop(key) for key in ("comment", "supersede") if key in values}
-        match = session.selected(values)
+        match = flags.selected(values)
         if bool(names) == bool(match):
             raise click.UsageError("give either the names of revisions or a selector")
         if resource_version and len(names) != 1:
@@ -56,13 +56,13 @@ def _declare(
         return session.for_each(names, lambda one: _move_one(client, move, one, resource_version, extras))
 
     run.__doc__ = summary
-    declare = session.options(
+    declare = parsing.options(
         click.argument("names", nargs=-1, type=session.REVISION, metavar="[REVISION]..."),
-        session.version_option,
+        flags.version_option,
         *own_options,
-        session.selector_options,
-        session.workspace_selector_option,
-        session.yes_option,
+        flags.selector_options,
+        flags.workspace_selector_option,
+        flags.yes_option,
     )
     return session.command(name, examples, writes=True)(declare(run))
 
@@ -70,7 +70,7 @@ def _declare(
 def _move_one(client: Client, move: Move, name: str, version: str, extras: dict[str, Any]) -> None:
     written = move.send(client, name, version, **extras)
     if written.changed or move.action not in (Action.ACTION_PROPOSE, Action.ACTION_PROPOSE_DELETION):
-        diffs.outcome(client, written, f"{name} {move.past(written)}")
+        writes.outcome(client, written, f"{name} {move.past(written)}")
     else:
         terminal.err(f"{name} is already {move.past(written)}")
 
@@ -92,7 +92,7 @@ propose = _declare(
     Move(Action.ACTION_PROPOSE, (DRAFT,), Client.propose, lambda _: "proposed"),
     "Render drafts and freeze them for review.",
     "lanai rpkg propose edge-1.cluster.v2\nlanai rpkg propose -l fleet=edge --workspace v2",
-    session.comment_option,
+    flags.comment_option,
 )
 approve = _declare(
     "approve",
@@ -102,7 +102,7 @@ approve = _declare(
     lanai rpkg approve edge-1.cluster.v2 --resource-version VERSION_FROM_DIFF --comment 'Checked'
     lanai rpkg approve -l fleet=edge --yes
     """,
-    session.comment_option,
+    flags.comment_option,
     click.option("--supersede", is_flag=True, help="Even if that undoes what was published meanwhile."),
 )
 reject = _declare(
@@ -110,7 +110,7 @@ reject = _declare(
     Move(Action.ACTION_REJECT, (PROPOSED, DELETION_PROPOSED), Client.reject, _rejected),
     "Take back proposals to publish or to delete.",
     "lanai rpkg reject edge-1.cluster.v2 --comment 'Wrong region'",
-    session.comment_option,
+    flags.comment_option,
 )
 propose_delete = _declare(
     "propose-delete",
@@ -122,7 +122,7 @@ propose_delete = _declare(
     ),
     "Propose to delete published revisions.",
     "lanai rpkg propose-delete edge-1.cluster.v1",
-    session.comment_option,
+    flags.comment_option,
 )
 delete = _declare(
     "del",

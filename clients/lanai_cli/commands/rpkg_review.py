@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 import click
 
 from lanai.engine.v1.review_pb2 import Action, HistoryEntry, LineageNode
-from lanai_cli import diffs, objects, printing, report, session, terminal
+from lanai_cli import diffs, flags, objects, printing, report, session, terminal
 from lanai_core import states
 from lanai_sdk import Client
 from lanai_sdk.errors import Error
 
-limit_option = click.option("--limit", type=session.NUMBER, metavar="N", help="Only the newest N entries.")
+limit_option = click.option("--limit", type=flags.NUMBER, metavar="N", help="Only the newest N entries.")
 
 
 @session.command(
@@ -23,7 +23,7 @@ limit_option = click.option("--limit", type=session.NUMBER, metavar="N", help="O
     lanai rpkg diff blueprints.cluster.v1 blueprints.cluster.v2 --unified
     """,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("other", required=False, type=session.REVISION)
 @click.option("-u", "--unified", is_flag=True, help="As text, with comments and layout.")
 @click.option("--stat", is_flag=True, help="Only how many lines changed in each file.")
@@ -65,7 +65,7 @@ def diff(
 
 
 @session.command("history", "lanai rpkg history edge-1.cluster.v2")
-@session.revision_argument
+@flags.revision_argument
 @limit_option
 @printing.data_option
 def history(client: Client, name: str, limit: int | None, output: str | None) -> None:
@@ -94,11 +94,11 @@ def print_history(found: Iterable[HistoryEntry], limit: int | None, output: str 
 
 
 @session.command("lineage", "lanai rpkg lineage blueprints.cluster.v1 --whole-package")
-@session.revision_argument
+@flags.revision_argument
 @click.option(
     "--whole-package", is_flag=True, help="Show the current dependents of all the package's revisions."
 )
-@click.option("--depth", type=session.NUMBER, metavar="N", help="Levels of dependents. [default: all]")
+@click.option("--depth", type=flags.NUMBER, metavar="N", help="Levels of dependents. [default: all]")
 @printing.data_option
 def lineage(client: Client, name: str, whole_package: bool, depth: int | None, output: str | None) -> None:
     """Show a revision's upstreams and dependents as a tree."""

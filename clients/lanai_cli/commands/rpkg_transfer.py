@@ -9,7 +9,7 @@ import click
 
 from lanai.engine.v1.revision_calls_pb2 import WriteResponse
 from lanai.engine.v1.revision_pb2 import PackageRevision
-from lanai_cli import diffs, objects, report, session, stream, terminal
+from lanai_cli import flags, objects, report, session, stream, terminal, writes
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import File
 from lanai_sdk import Client, directory
@@ -31,7 +31,7 @@ _LEFT_OUT = "leftOut"
     lanai rpkg pull edge-1.cluster.v2 | my-function | lanai rpkg push edge-1.cluster.v2 -
     """,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("folder", default="-", type=click.Path(), metavar="[DIRECTORY]")
 def pull(client: Client, name: str, folder: str) -> None:
     """Write a revision's files to a new directory, or print a ResourceList."""
@@ -64,12 +64,12 @@ def save(contents: Contents, folder: str) -> None:
     """,
     writes=True,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("folder", type=click.Path(), metavar="DIRECTORY")
 @click.option(
     "--force", is_flag=True, help="Push files that were not pulled from the draft's current version."
 )
-@session.comment_option
+@flags.comment_option
 def push(client: Client, name: str, folder: str, force: bool, comment: str) -> None:
     """Replace a draft's files, and render them.
 
@@ -83,7 +83,7 @@ def push(client: Client, name: str, folder: str, force: bool, comment: str) -> N
     except ConflictError as error:
         error.hint = "Pull it again and redo your edit there, or replace what it now holds with --force."
         raise
-    diffs.outcome(client, written, f"{name} pushed", functions=True)
+    writes.outcome(client, written, f"{name} pushed", functions=True)
 
 
 def _push_stream(client: Client, name: str, force: bool, comment: str) -> WriteResponse:

@@ -8,7 +8,7 @@ import click
 
 from lanai.engine.v1.review_pb2 import OnConflict, Side
 from lanai.engine.v1.revision_pb2 import Task, UpgradeStrategy, UpgradeTask
-from lanai_cli import bulk, diffs, discovery, printing, report, session, terminal
+from lanai_cli import bulk, discovery, flags, printing, report, session, terminal, writes
 from lanai_sdk import Client
 
 _ONE_ONLY = ("revision", "to", "ref", "force", "subpackage_dir", "comment")
@@ -27,13 +27,13 @@ _ONE_ONLY = ("revision", "to", "ref", "force", "subpackage_dir", "comment")
 @click.argument("names", nargs=-1, type=session.REVISION, metavar="[REVISION]")
 @click.option("--workspace", help="Names the new draft.")
 @click.option(
-    "--revision", type=session.NUMBER, default=0, metavar="N", help="The upstream's number. [default: latest]"
+    "--revision", type=flags.NUMBER, default=0, metavar="N", help="The upstream's number. [default: latest]"
 )
 @click.option("--to", type=session.REVISION, default="", help="The upstream revision, by name.")
 @click.option("--ref", default="", help="The Git ref, for an upstream that is not registered.")
 @click.option("--force", is_flag=True, help="Allow --to to name another package than the upstream.")
-@session.choice("--strategy", UpgradeStrategy, "UPGRADE_STRATEGY_", help="[default: resource-merge]")
-@session.on_conflict_option
+@flags.choice("--strategy", UpgradeStrategy, "UPGRADE_STRATEGY_", help="[default: resource-merge]")
+@flags.on_conflict_option
 @click.option("--subpackage-dir", help="Upgrade this directory of a draft, in place.")
 @click.option(
     "--discover", type=click.Choice(["upstream", "downstream"]), help="Only list what is out of date."
@@ -41,8 +41,8 @@ _ONE_ONLY = ("revision", "to", "ref", "force", "subpackage_dir", "comment")
 @click.option(
     "--dependents-of", type=session.REVISION, help="Upgrade all that came from this package to this revision."
 )
-@session.selector_options
-@session.comment_option
+@flags.selector_options
+@flags.comment_option
 def upgrade(
     client: Client,
     names: tuple[str, ...],
@@ -63,14 +63,14 @@ def upgrade(
 
     Each gets a new draft. One with conflicts is saved too, and waits for `resolve`.
     """
-    match = session.selected(selectors)
+    match = flags.selected(selectors)
     if discover:
-        session.refuse("--discover", "dependents_of", "subpackage_dir")
+        flags.refuse("--discover", "dependents_of", "subpackage_dir")
         (discovery.upstream if discover == "upstream" else discovery.downstream)(client, names, match)
         return 0
     if not names and (dependents_of or match):
-        session.refuse("an upgrade of many packages", *_ONE_ONLY)
-        session.require(workspace=workspace)
+        flags.refuse("an upgrade of many packages", *_ONE_ONLY)
+        flags.require(workspace=workspace)
         if dependents_of == "":
             raise click.UsageError("--dependents-of is empty")
         items = client.upgrade_many(
@@ -79,24 +79,24 @@ def upgrade(
         return bulk.follow(client, items, lambda _: "upgraded")
     if len(names) != 1:
         raise click.UsageError("give one revision's name, --dependents-of, a selector, or --discover")
-    session.refuse("a revision's name", "dependents_of", *selectors)
+    flags.refuse("a revision's name", "dependents_of", *selectors)
     if sum(map(bool, (revision, to, ref))) > 1:
         raise click.UsageError("give only one of --revision, --to and --ref")
 
     name = names[0]
     if subpackage_dir is not None:
-        session.refuse("--subpackage-dir", "workspace", "comment")
+        flags.refuse("--subpackage-dir", "workspace", "comment")
         task = UpgradeTask(
             new_upstream=to, new_revision=revision, new_ref=ref, strategy=strategy, force=force
         )
         written = client.update_subpackage(name, subpackage_dir, Task(upgrade=task), on_conflict=on_conflict)
-        diffs.outcome(
+        writes.outcome(
             client,
             written,
             f'independent subpackage in directory "{subpackage_dir}" in package "{name}" upgraded',
         )
         return 0
-    session.require(workspace=workspace)
+    flags.require(workspace=workspace)
     written = client.upgrade(
         name,
         workspace,
@@ -108,25 +108,25 @@ def upgrade(
         on_conflict=on_conflict or OnConflict.ON_CONFLICT_UNSPECIFIED,
         comment=comment,
     )
-    diffs.outcome(client, written, f"{name} upgraded to {written.package_revision.metadata.name}")
+    writes.outcome(client, written, f"{name} upgraded to {written.package_revision.metadata.name}")
     return 0
 
 
 @session.command("rebase", "lanai rpkg rebase edge-1.cluster.fix-dns", writes=True)
-@session.revision_argument
-@session.on_conflict_option
-@session.version_option
+@flags.revision_argument
+@flags.on_conflict_option
+@flags.version_option
 def rebase(client: Client, name: str, on_conflict: OnConflict | None, resource_version: str) -> None:
     """Merge into a draft what was published since it was opened.
 
     In its conflicts, `local` is the draft and `upstream` is what was published.
     """
     written = client.rebase(name, resource_version, on_conflict=on_conflict)
-    diffs.outcome(client, written, f"{name} {'rebased' if written.changed else 'is up to date'}")
+    writes.outcome(client, written, f"{name} {'rebased' if written.changed else 'is up to date'}")
 
 
 @session.command("conflicts", "lanai rpkg conflicts edge-1.cluster.v2")
-@session.revision_argument
+@flags.revision_argument
 @printing.data_option
 def conflicts(client: Client, name: str, output: str | None) -> None:
     """List the local edits that an upgrade or rebase did not keep."""
@@ -147,11 +147,11 @@ def conflicts(client: Client, name: str, output: str | None) -> None:
     """,
     writes=True,
 )
-@session.revision_argument
+@flags.revision_argument
 @click.argument("ids", nargs=-1, metavar="[CONFLICT]...")
-@session.choice("--keep", Side, "SIDE_", required=True, help="`current` keeps what you have merged by hand.")
-@session.version_option
+@flags.choice("--keep", Side, "SIDE_", required=True, help="`current` keeps what you have merged by hand.")
+@flags.version_option
 def resolve(client: Client, name: str, ids: tuple[str, ...], keep: Side, resource_version: str) -> None:
     """Settle some conflicts, or all, for one side."""
     written = client.resolve(name, keep, ids, resource_version=resource_version)
-    diffs.outcome(client, written, f"{name} {'resolved' if written.changed else 'has no open conflicts'}")
+    writes.outcome(client, written, f"{name} {'resolved' if written.changed else 'has no open conflicts'}")
