@@ -159,3 +159,9 @@ def raise_all(violations: Sequence[LanaiError]) -> None:
         for other in others:
             other.others = ()
         raise first
+
+
+def unanswered_change(cause: str = "") -> LanaiError:
+    message = "the Git adapter did not answer, so the change may or may not have been saved"
+    hint = "Send the request again with the same request id."
+    return LanaiError(Reason.OUTCOME_UNKNOWN, f"{message}: {cause}" if cause else message, hint=hint)

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import functools
 import uuid
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lanai.engine.v1.revision_pb2 import Task
 
 DEFAULT_NAMESPACE = "default"
 LATEST_LABEL = "kpt.dev/latest-revision"
@@ -34,3 +38,17 @@ def ancestors(package: str) -> list[str]:
     """The paths above a package, from the repository's directory down."""
     segments = package.split("/") if package else []
     return ["/".join(segments[:count]) for count in range(len(segments))]
+
+
+def relative(directory: str, path: str) -> str | None:
+    """The package at a path of a repository; None if it lies outside the registered directory."""
+    if not directory or path.startswith(f"{directory}/"):
+        return path[len(directory) + bool(directory) :]
+    return "" if path == directory else None
+
+
+def sources_of(task: Task) -> list[str]:
+    """The revisions that a task names."""
+    upgrade = task.upgrade
+    named = (task.clone.upstream, task.edit.source, upgrade.local, upgrade.old_upstream, upgrade.new_upstream)
+    return [name for name in named if name]

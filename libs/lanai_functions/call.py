@@ -43,18 +43,15 @@ class Unsupported(Exception):
 class Call:
     """One run of a builtin. A LanaiError from the YAML layer counts as FunctionFailed."""
 
-    __slots__ = ("config", "image", "log", "resources", "results", "version")
+    __slots__ = ("config", "log", "resources", "results", "version")
 
-    def __init__(
-        self, resources: list[Resource], config: Resource | None, version: tuple[int, ...], image: str = ""
-    ) -> None:
+    def __init__(self, resources: list[Resource], config: Resource | None, version: tuple[int, ...]) -> None:
         # The input and the output: edit the resources in place, and add to, filter or replace the list.
         self.resources = resources
         # The function config. It is a copy, so edits to resources do not show in it. Do not edit it.
         self.config = config
-        # The entry of VERSIONS to behave as, such as (0, 4, 1), and the full image name with its tag.
+        # The entry of VERSIONS to behave as, such as (0, 4, 1).
         self.version = version
-        self.image = image
         self.results: list[Result] = []
         # Lines of standard error.
         self.log: list[str] = []

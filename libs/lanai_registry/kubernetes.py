@@ -48,12 +48,7 @@ class SecretRegistry(Registry):
 
     async def delete(self, kind: str, name: str) -> None:
         with self._translated():
-            try:
-                found = await self._kube.get(SECRET, self._namespace, _secret_name(kind, name))
-            except KubeError as error:
-                if error.status != 404:
-                    raise
-            else:
+            if found := await self._kube.find(SECRET, self._namespace, _secret_name(kind, name)):
                 await self._kube.delete(SECRET, found)
 
     @contextlib.contextmanager

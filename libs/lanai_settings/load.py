@@ -88,8 +88,7 @@ class _Reader:
 
     def fault(self, key: str, problem: str) -> None:
         # A setting that is missing is reported at the section that lacks it.
-        known = next((above for above in _upwards(key) if above in self._sources), None)
-        name, line = _Source("") if known is None else self._sources[known]
+        name, line = self._source_of(key) or _Source("")
         message = f"{key or 'the file'} {problem}"
         self.faults.append(LanaiError(Reason.INVALID_SETTINGS, message, field=key, file=name, line=line))
 
@@ -142,10 +141,15 @@ class _Reader:
             return text
         return None
 
+    def _source_of(self, key: str) -> _Source | None:
+        return next((self._sources[above] for above in _upwards(key) if above in self._sources), None)
+
     def _locate(self, key: str, node: Any) -> None:
-        inherited = next((self._sources[above] for above in _upwards(key) if above in self._sources), None)
-        from_file = inherited is None or inherited.line
-        self._sources[key] = _Source(str(self._file), node.line) if from_file or not inherited else inherited
+        inherited = self._source_of(key)
+        # A variable has no lines, so all that it holds is reported at its name.
+        self._sources[key] = (
+            inherited if inherited and not inherited.line else _Source(str(self._file), node.line)
+        )
 
     def _is(self, node: Any, kind: str, key: str, problem: str) -> bool:
         """Whether there is a value, and it is of this kind."""

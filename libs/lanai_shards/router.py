@@ -15,7 +15,7 @@ from lanai.git.v1.shards_api import GitShard
 from lanai_cache.reader import Cache
 from lanai_cache.store import Store
 from lanai_core import remotes
-from lanai_core.errors import LanaiError, Reason
+from lanai_core.errors import LanaiError, Reason, unanswered_change
 from lanai_rpc.patience import RESTARTING, persist
 from lanai_rpc.proxy import implement
 
@@ -56,9 +56,7 @@ class Router:
                 # An earlier try removed it.
                 return Empty()
             if method == "ApplyChange" and error.reason in RESTARTING:
-                message = "the Git adapter did not answer, so the change may or may not have been saved"
-                hint = "Send the request again with the same request id."
-                raise LanaiError(Reason.OUTCOME_UNKNOWN, message, hint=hint) from error
+                raise unanswered_change() from error
             raise
 
     async def _remote_of(self, method: str, request: Any) -> tuple[str, bool]:

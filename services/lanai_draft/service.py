@@ -10,7 +10,7 @@ from lanai.draft.v1.draft_pb2 import OpenDraftRequest, OpenDraftResponse
 from lanai.git.v1.change_pb2 import Audit, Change, Outcome
 from lanai.git.v1.git_api import GitAdapter
 from lanai_core import limits
-from lanai_core.errors import LanaiError, Reason
+from lanai_core.errors import LanaiError, Reason, unanswered_change
 
 # How long to keep trying an adapter that has gone away, which is about how long a restart takes.
 _PAUSES = (0.1, 0.2, 0.5, 1.0, 1.0, 2.0)
@@ -49,20 +49,16 @@ class DraftService(DraftCommit):
         )
 
     async def CloseDraft(self, request: Change) -> Outcome:
-        message = "the Git adapter did not answer, so the change may or may not have been saved"
         for tries, pause in enumerate(_PAUSES):
             try:
                 return await self._git.ApplyChange(request)
             except LanaiError as error:
                 if tries and error.reason in _NO_VERDICT:
-                    message += f": {error}"
-                    break
+                    raise unanswered_change(str(error)) from error
                 if error.reason is not Reason.SERVICE_UNAVAILABLE:
                     raise
             await asyncio.sleep(pause)
-        raise LanaiError(
-            Reason.OUTCOME_UNKNOWN, message, hint="Send the request again with the same request id."
-        )
+        raise unanswered_change()
 
 
 def _check_text(request_id: str, comment: str) -> None:

@@ -228,10 +228,7 @@ def _inputs(task: Task) -> tuple[str, ...]:
 
 
 async def _as_it_is(revision: PackageRevision, backends: Backends) -> WriteResponse:
-    response = WriteResponse(package_revision=revision)
-    if revision.status.open_conflicts:
-        response.conflicts.extend((await backends.tasks.ReadConflicts(content_of(revision))).conflicts)
-    return response
+    return WriteResponse(package_revision=revision, conflicts=await backends.open_conflicts(revision))
 
 
 def _rivals(revisions: list[PackageRevision]) -> dict[str, list[str]]:

@@ -150,9 +150,8 @@ async def write(
                 raise
     draft = Draft(backends, name, Change())
     _conclude(draft, opened.done)
-    if opened.done.revisions[0].status.open_conflicts and not opened.done.deleted:
-        found = await backends.tasks.ReadConflicts(content_of(opened.done.revisions[0]))
-        draft.response.conflicts.extend(found.conflicts)
+    if not opened.done.deleted:
+        draft.response.conflicts.extend(await backends.open_conflicts(opened.done.revisions[0]))
     return draft
 
 

@@ -31,12 +31,10 @@ class ReviewCalls(Calls):
 
     async def ListConflicts(self, request: pb.ListConflictsRequest) -> pb.ListConflictsResponse:
         revision = await self._readable(request.namespace, request.name)
-        response = pb.ListConflictsResponse(resource_version=revision.metadata.resource_version)
-        if revision.status.open_conflicts:
-            response.conflicts.extend(
-                (await self.backends.tasks.ReadConflicts(content_of(revision))).conflicts
-            )
-        return response
+        return pb.ListConflictsResponse(
+            resource_version=revision.metadata.resource_version,
+            conflicts=await self.backends.open_conflicts(revision),
+        )
 
     async def ListHistory(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
         if bool(request.name) == bool(request.package):

@@ -8,7 +8,7 @@ from lanai.engine.v1.revision_pb2 import GitLock, GitSource, PackageRevision, Ta
 from lanai.git.v1.git_pb2 import FetchUpstreamResponse
 from lanai.task.v1.task_pb2 import ResolvedTask
 from lanai_cache.reader import content_of
-from lanai_core import remotes
+from lanai_core import names, remotes
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.locks import locked_package
 from lanai_engine import permissions, reach
@@ -31,15 +31,8 @@ class Sources:
     async def complete(self, task: Task, lock: GitLock | None = None) -> GitLock:
         """Fills in what a task leaves to the server, from the index alone. Returns an upgrade's lock."""
         upgrade = task.upgrade
-        for name in (
-            task.clone.upstream,
-            task.edit.source,
-            upgrade.local,
-            upgrade.old_upstream,
-            upgrade.new_upstream,
-        ):
-            if name:
-                permissions.require(permissions.VIEWER, self._namespace, name)
+        for name in names.sources_of(task):
+            permissions.require(permissions.VIEWER, self._namespace, name)
         if task.clone.HasField("git"):
             task.clone.git.ref = task.clone.git.ref or DEFAULT_REF
         if upgrade.local:

@@ -101,13 +101,13 @@ class Upstreams:
             repository
             for repository in await self._cache.repositories_of(remote)
             if repository.metadata.namespace == self._namespace
-            and repository.spec.git.directory in (*names.ancestors(path), path)
+            and names.relative(repository.spec.git.directory, path) is not None
             and permissions.may_view(self._namespace, repository.metadata.name)
         ]
 
     async def _revisions(self, remote: str, path: str) -> list[PackageRevision]:
         for repository in await self.holders(remote, path):
-            package = path.removeprefix(repository.spec.git.directory).lstrip("/")
+            package = names.relative(repository.spec.git.directory, path) or ""
             if found := await self._cache.revisions_of(self._namespace, repository.metadata.name, package):
                 return found
         return []

@@ -39,7 +39,7 @@ class Chain:
         builtin = lookup.find(admitted, self._constraint) if admitted else None
         if builtin is None:
             return None
-        call = Call(list(resources), config, builtin.version, builtin.image)
+        call = Call(list(resources), config, builtin.version)
         failure = None
         with self._host.script() if builtin.runs_scripts else contextlib.nullcontext():
             try:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from pathlib import Path
 
 # Of the temporary directory of a gateway that runs alone.
 DIRECTORY_PREFIX = "lanai-gateway-"
+_POLL_SECONDS = 0.05
 
 
 def admin_socket(directory: Path) -> Path:
@@ -19,9 +21,12 @@ async def is_ready(directory: Path) -> bool:
     return all([await _gauge(directory, name) for name in wanted])
 
 
-async def is_idle(directory: Path) -> bool:
-    """Every reply has been passed on."""
-    return not await _gauge(directory, "http.gateway.downstream_rq_active")
+async def wait_until_idle(directory: Path, seconds: float) -> None:
+    """Until every reply has been passed on, or for that long."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while await _gauge(directory, "http.gateway.downstream_rq_active"):
+                await asyncio.sleep(_POLL_SECONDS)
 
 
 async def begin_drain(directory: Path) -> None:
@@ -35,6 +40,7 @@ async def _gauge(directory: Path, name: str) -> int:
 
 async def _ask(directory: Path, request: str, marker: str) -> bytes:
     """The rest of the reply's line that has the marker; nothing while Envoy is not running."""
+    # By hand, since importing an HTTP client would slow every start.
     try:
         reader, writer = await asyncio.open_unix_connection(admin_socket(directory))
         try:

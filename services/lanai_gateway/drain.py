@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import tempfile
 from pathlib import Path
 
@@ -19,10 +18,7 @@ async def drain(directory: Path) -> None:
     await asyncio.sleep(_NOTICE_SECONDS)
     await admin.begin_drain(directory)
     await asyncio.sleep(1)
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_LONGEST_SECONDS):
-            while not await admin.is_idle(directory):
-                await asyncio.sleep(0.2)
+    await admin.wait_until_idle(directory, _LONGEST_SECONDS)
 
 
 if __name__ == "__main__":

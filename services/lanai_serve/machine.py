@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
 import os
 import secrets
@@ -26,6 +25,7 @@ from lanai_settings.schema import Services, Settings
 
 _POLL_SECONDS = 0.02
 _SPARE_SECONDS = 5.0
+_FLUSH_SECONDS = 2.0
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -73,7 +73,7 @@ class _Machine:
 
     async def start_gateway(self) -> None:
         await self._start(Child("gateway", _command("gateway"), self._environment, relay=logging.ERROR))
-        self._stack.push_async_callback(self._flush_gateway)
+        self._stack.push_async_callback(admin.wait_until_idle, self._sockets, _FLUSH_SECONDS)
 
     async def start_processes(self, lock: int) -> None:
         settings = self._settings
@@ -123,12 +123,6 @@ class _Machine:
         await asyncio.sleep(_POLL_SECONDS)
         for child in self._children:
             child.check()
-
-    async def _flush_gateway(self) -> None:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(2):
-                while not await admin.is_idle(self._sockets):
-                    await asyncio.sleep(_POLL_SECONDS)
 
 
 def _command(service: str) -> list[str]:

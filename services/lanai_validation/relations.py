@@ -15,12 +15,6 @@ from lanai_validation.forms import Violations, bad_task
 _NAMED = 10
 
 
-def source_names(task: Task) -> list[str]:
-    upgrade = task.upgrade
-    named = (task.clone.upstream, task.edit.source, upgrade.local, upgrade.old_upstream, upgrade.new_upstream)
-    return [name for name in named if name]
-
-
 def workspace(revision: PackageRevision, namesake: PackageRevision | None, branch: str) -> Violations:
     spec = revision.spec
     if namesake is not None:
@@ -52,7 +46,7 @@ def new_package(revision: PackageRevision, exists: bool, overlapping: str | None
 
 
 def sources(task: Task, found: Mapping[str, PackageRevision]) -> Violations:
-    for name in source_names(task):
+    for name in names.sources_of(task):
         source = found.get(name)
         if source is None:
             message = f"cannot find the source revision {name!r}"
@@ -105,14 +99,10 @@ def names_of(revision: PackageRevision, same_remote: Iterable[Repository]) -> li
     """A ref is a revision in each registration of its namespace whose directory holds it."""
     meta, path = revision.metadata, revision.status.self_lock.directory
     aliases = (
-        names.revision_name(
-            one.metadata.name,
-            path.removeprefix(one.spec.git.directory).lstrip("/"),
-            revision.spec.workspace_name,
-        )
+        names.revision_name(one.metadata.name, package, revision.spec.workspace_name)
         for one in same_remote
         if one.metadata.namespace == meta.namespace
-        and one.spec.git.directory in (*names.ancestors(path), path)
+        and (package := names.relative(one.spec.git.directory, path)) is not None
         and not revision.status.placeholder
     )
     return sorted({meta.name, *aliases})

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from cronsim import CronSim, CronSimError
 from dulwich.refs import Ref, check_ref_format
 
 from lanai.engine.v1.meta_pb2 import ObjectMeta
 from lanai.engine.v1.repository_pb2 import DraftStorage, Repository
-from lanai_core import fields, names, paths, remotes
+from lanai_core import fields, names, paths, remotes, schedules
 from lanai_core.errors import LanaiError, Reason
 from lanai_validation import forms
 
@@ -50,10 +49,9 @@ def form(repository: Repository) -> forms.Violations:
         yield LanaiError(Reason.INVALID_REQUEST, f"{drafts} is not a place for drafts", field="spec.drafts")
     if schedule := repository.spec.sync_schedule:
         try:
-            CronSim(schedule, datetime.now(UTC))
-        except CronSimError as error:
-            message = f"the schedule {schedule!r} is not a five-field cron expression: {error}"
-            yield LanaiError(Reason.INVALID_REQUEST, message, field="spec.sync_schedule")
+            schedules.seconds_until(schedule, datetime.now(UTC))
+        except LanaiError as error:
+            yield error
 
 
 def update(repository: Repository, current: Repository) -> forms.Violations:

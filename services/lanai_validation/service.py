@@ -14,6 +14,7 @@ from lanai.validation.v1.validation_api import Validator
 from lanai_cache.reader import Cache
 from lanai_core import limits, remotes
 from lanai_core.errors import LanaiError, Reason, raise_all
+from lanai_core.names import sources_of
 from lanai_validation import forms, relations, repositories, targets
 
 _REPORTED = 50
@@ -60,8 +61,8 @@ class ValidationService(Validator):
         )
 
         repository = await self._cache.get_repository(namespace, spec.repository)
-        found = await self._find(namespace, [name, *relations.source_names(task)])
-        for missing in set(relations.source_names(task)) - found.keys():
+        found = await self._find(namespace, [name, *sources_of(task)])
+        for missing in set(sources_of(task)) - found.keys():
             await self._cache.confirm_absence(namespace, missing)
         rules = [relations.workspace(revision, found.get(name), repository.spec.git.branch)]
         facts = [Precondition(revision_absent=name), *_sources_unchanged(spec.repository, task, found)]
@@ -86,7 +87,7 @@ class ValidationService(Validator):
             rules.append(forms.metadata(request.desired.metadata, current.metadata))
             rules.append(forms.kptfile_fields(request.desired, current))
         if request.HasField("subpackage_task"):
-            found = await self._find(current.metadata.namespace, relations.source_names(task))
+            found = await self._find(current.metadata.namespace, sources_of(task))
             rules += [forms.subpackage(request.subpackage_directory, task), relations.sources(task, found)]
             if task.HasField("upgrade"):
                 rules.append(relations.upgrade_path(task.upgrade, request.subpackage_lock, found))
@@ -128,7 +129,7 @@ class ValidationService(Validator):
         task = Task(clone=request.source)
         named = {target.repository for target in request.targets}
         registered = {name for name in named if await self._cache.find_repository(request.namespace, name)}
-        found = await self._find(request.namespace, relations.source_names(task))
+        found = await self._find(request.namespace, sources_of(task))
         _refuse(forms.task(task), relations.sources(task, found), targets.check(request.targets, registered))
         return pb.Verdict()
 
@@ -151,6 +152,6 @@ def _unchanged(revision: PackageRevision) -> Precondition:
 
 def _sources_unchanged(repository: str, task: Task, found: dict[str, PackageRevision]) -> list[Precondition]:
     """A source in another repository is out of the writer's sight."""
-    sources = filter(None, map(found.get, relations.source_names(task)))
+    sources = filter(None, map(found.get, sources_of(task)))
     # By version, since a name can pass to another revision.
     return [_unchanged(source) for source in sources if source.spec.repository == repository]

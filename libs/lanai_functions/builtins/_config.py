@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from lanai_functions.builtins._reports import dotted, failed_at
+from lanai_functions.builtins._reports import failed_at
 from lanai_functions.call import Call, FunctionFailed
 from lanai_kpt.resource import Resource
+from lanai_kpt.schema import field_name
 from lanai_yaml import Map, Node, Scalar, Seq, dump
 
 API_VERSION = "fn.kpt.dev/v1alpha1"
@@ -54,7 +55,7 @@ class Section:
         return failed_at(self._config, self._node, message)
 
     def _wrong(self, node: Node, wanted: str) -> FunctionFailed:
-        return failed_at(self._config, node, f"`{dotted(node)}` in the function config must be {wanted}")
+        return failed_at(self._config, node, f"`{field_name(node)}` in the function config must be {wanted}")
 
     def _text(self, node: Node) -> str:
         if not isinstance(node, Scalar):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from lanai_core import limits
 from lanai_functions.builtins import _regex
-from lanai_functions.builtins._reports import dotted, failed_at
+from lanai_functions.builtins._reports import failed_at
 from lanai_functions.call import FunctionFailed
 from lanai_kpt.resource import Resource
+from lanai_kpt.schema import field_name
 from lanai_yaml import Map, Node, Scalar, Seq
 
 _INDEX = re.compile(r"[-+]?[0-9]{1,18}")
@@ -129,4 +130,4 @@ class FieldPath:
 
 
 def _wrong_kind(node: Node, wanted: str) -> FunctionFailed:
-    return FunctionFailed(f"`{dotted(node)}` is not {wanted}")
+    return FunctionFailed(f"`{field_name(node)}` is not {wanted}")

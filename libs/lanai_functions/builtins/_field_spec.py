@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from lanai_functions.builtins._config import Section
 from lanai_functions.builtins._field_path import split
-from lanai_functions.builtins._reports import dotted, failed_at
+from lanai_functions.builtins._reports import failed_at
 from lanai_kpt.resource import Resource
+from lanai_kpt.schema import field_name
 from lanai_yaml import Map, Node, Scalar, Seq
 
 
@@ -53,7 +54,7 @@ class FieldSpecs:
     def scalars(self, resource: Resource) -> Iterator[Scalar]:
         for _, node in self.find(resource):
             if not isinstance(node, Scalar):
-                raise failed_at(resource, node, f"`{dotted(node)}` must be a scalar")
+                raise failed_at(resource, node, f"`{field_name(node)}` must be a scalar")
             yield node
 
 
@@ -88,7 +89,7 @@ def maps(resource: Resource, nodes: list[Node]) -> list[Map]:
         elif node.is_null:
             found.append(node.ensure_map())
         else:
-            raise failed_at(resource, node, f"`{dotted(node)}` must be a map or a list")
+            raise failed_at(resource, node, f"`{field_name(node)}` must be a map or a list")
     return found
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from lanai_core.errors import LanaiError
 from lanai_core.selectors import Requirement, parse_labels
 from lanai_functions.builtins import _config
+from lanai_functions.exchange import INDEX, PATH
 from lanai_kpt.resource import Resource
 
 
@@ -62,9 +63,7 @@ def _labels(resource: Resource) -> dict[str, str]:
 def _annotations(resource: Resource) -> dict[str, str]:
     """With those that kpt adds for a function, by which a selector can name a file."""
     annotations = _config.texts(resource.node.map_at("metadata", "annotations"))
-    for prefix in ("config.kubernetes.io/", "internal.config.kubernetes.io/"):
-        annotations |= {prefix + "path": resource.path, prefix + "index": str(resource.index or 0)}
-    return annotations
+    return annotations | dict.fromkeys(PATH, resource.path) | dict.fromkeys(INDEX, str(resource.index or 0))
 
 
 class Inventory:

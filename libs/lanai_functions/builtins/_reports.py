@@ -7,9 +7,12 @@ from contextlib import contextmanager
 
 from lanai_functions.call import Call, FunctionFailed, Result
 from lanai_kpt.resource import Resource
+from lanai_kpt.schema import field_name
 from lanai_yaml import Node
 
 _ESCAPES = {ord(raw): "\\" + name for raw, name in zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True)}
+# Go's JSON encoder also escapes these, for the sake of HTML.
+JSON_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
 
 def quote(text: str) -> str:
@@ -29,13 +32,8 @@ def bracketed(texts: Iterable[str]) -> str:
     return f"[{' '.join(texts)}]"
 
 
-def dotted(node: Node) -> str:
-    """The node's place in its resource, such as `spec.ports[0].name`."""
-    return "".join(f".{step}" if isinstance(step, str) else f"[{step}]" for step in node.path())[1:]
-
-
 def report_field(call: Call, message: str, resource: Resource, node: Node, field: str = "") -> None:
-    call.results.append(Result(message, field=field or dotted(node), file=resource.file, line=node.line))
+    call.results.append(Result(message, field=field or field_name(node), file=resource.file, line=node.line))
 
 
 def failed_at(resource: Resource | None, node: Node, message: str) -> FunctionFailed:

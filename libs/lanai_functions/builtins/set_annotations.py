@@ -7,7 +7,7 @@ import json
 from lanai_functions import Call, FunctionFailed, Result
 from lanai_functions.builtins import _config, _field_spec, _kinds
 from lanai_functions.builtins._field_spec import FieldSpec, FieldSpecs
-from lanai_functions.builtins._reports import reporting_failure
+from lanai_functions.builtins._reports import JSON_ESCAPES, reporting_failure
 
 VERSIONS = ("v0.1.4", "v0.1.5", "v0.1.6", "v0.1.7")
 
@@ -23,7 +23,6 @@ _SPECS = (
     FieldSpec("spec/jobTemplate/metadata/annotations", "CronJob", "batch", create=True),
     FieldSpec(f"spec/jobTemplate/{_TEMPLATE}", "CronJob", "batch", create=True),
 )
-_GO_JSON_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
 
 def run(call: Call) -> None:
@@ -43,7 +42,7 @@ def run(call: Call) -> None:
         }
     if call.version < (0, 1, 5):
         return
-    written = json.dumps(annotations, ensure_ascii=False, separators=(",", ":")).translate(_GO_JSON_ESCAPES)
+    written = json.dumps(annotations, ensure_ascii=False, separators=(",", ":")).translate(JSON_ESCAPES)
     message = f"set annotations: {written}"
     call.results += (
         Result(message, field=field, file=file, index=index) for file, index, field in sorted(places)

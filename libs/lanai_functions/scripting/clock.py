@@ -6,24 +6,13 @@ import calendar
 import re
 import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from lanai_core import durations
 from lanai_functions.scripting.libraries import Library
 
 _NANO = 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_UNITS = {
-    "ns": 1,
-    "us": 10**3,
-    "µs": 10**3,
-    "μs": 10**3,
-    "ms": 10**6,
-    "s": _NANO,
-    "m": 60 * _NANO,
-    "h": 3600 * _NANO,
-}
-_SPAN = rf"(\d+\.?\d*|\.\d+)({'|'.join(_UNITS)})"
 
 # Go's layouts spell out one reference time. These are its parts, longest first, with their strftime codes.
 _CODES = {
@@ -120,13 +109,6 @@ def _parse(text: str, layout: str, location: str) -> Moment:
     return seconds * _NANO + (int(fraction[1].ljust(9, "0")[:9]) if fraction else 0), zone
 
 
-def _duration(text: str) -> int:
-    if not re.fullmatch(rf"[-+]?(?:0|(?:{_SPAN})+)", text):
-        raise ValueError(f"invalid duration {text!r}")
-    total = sum(int(Decimal(number) * _UNITS[unit]) for number, unit in re.findall(_SPAN, text))
-    return -total if text[0] == "-" else total
-
-
 TIME = Library(
     {
         "now": time.time_ns,
@@ -134,7 +116,7 @@ TIME = Library(
         "compose": _compose,
         "format": _format,
         "parse": _parse,
-        "duration": _duration,
+        "duration": durations.nanoseconds,
         "is_zone": _is_zone,
     },
     # Structs compare field by field in the order of their names, so `_at` decides.

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from lanai_functions.builtins._reports import JSON_ESCAPES
 from lanai_functions.scripting.libraries import Library
 from lanai_yaml import Scalar, parse
 
@@ -22,7 +23,6 @@ _BOOLEANS = {
     for spelling in (word, word.title(), word.upper())
 }
 _SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+(?:\.[0-9_]*)?")
-_JSON_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
 
 def _alphabet(encoding: str) -> bytes:
@@ -55,7 +55,7 @@ def _to_json(value: Any) -> str:
 
 def _json_string(match: re.Match[str]) -> str:
     value = json.loads(match[0])
-    return match[0] if value.isascii() and value.isprintable() else match[0].translate(_JSON_ESCAPES)
+    return match[0] if value.isascii() and value.isprintable() else match[0].translate(JSON_ESCAPES)
 
 
 def _from_json(x: str, *positional: Any, **named: Any) -> Any:

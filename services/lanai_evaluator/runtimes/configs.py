@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import msgspec
 
+from lanai_core import durations
 from lanai_core.errors import LanaiError
 from lanai_functions import versions
 from lanai_images.reference import Reference, parse
@@ -15,15 +15,11 @@ from lanai_images.reference import Reference, parse
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
-_UNITS = {"h": 3600, "ms": 1e-3, "m": 60, "s": 1, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
-_SPAN = rf"(\d+(?:\.\d+)?)({'|'.join(_UNITS)})"
-
 
 def seconds(duration: str) -> float:
-    """Of a duration as Go writes it, such as `1h30m`."""
-    if not re.fullmatch(f"(?:{_SPAN})+", duration):
-        raise ValueError(f"{duration!r} is not a duration such as 90s, 30m or 1h30m")
-    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, duration))
+    if (length := durations.nanoseconds(duration)) < 0:
+        raise ValueError(f"the duration {duration!r} is negative")
+    return length / durations.SECOND
 
 
 class _Fields(msgspec.Struct, rename="camel", forbid_unknown_fields=True, frozen=True, kw_only=True):

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _GROW_AGAIN_SECONDS = 5
 _LOOK_SECONDS = 5
 # A refused token means that the address has passed to another pod.
-_LOST = (Reason.SERVICE_UNAVAILABLE, Reason.CANCELLED, Reason.UNAUTHENTICATED)
+_LOST = (Reason.SERVICE_UNAVAILABLE, Reason.UNAUTHENTICATED)
 
 
 class PodLost(Exception):
