@@ -9,7 +9,7 @@ RUN cd /tmp \
     && python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >wanted \
     && python -m pip install --no-cache-dir --disable-pip-version-check --constraint requirements.lock --requirement wanted \
     && python -m compileall -q -x '/(site-packages|test|tests)/' "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
-    && printf '#!/bin/sh\nexec python -P -c "from lanai_cli.main import main; main()" "$@"\n' >/usr/local/bin/lanai \
+    && printf '#!/bin/sh\nexec python -P -m lanai_cli "$@"\n' >/usr/local/bin/lanai \
     && chmod +x /usr/local/bin/lanai \
     && mkdir -p /opt/functions \
     && rm pyproject.toml requirements.lock wanted
