@@ -127,13 +127,11 @@ class Faults:
                 self._remote.hook(REPOSITORY, "pre-receive", None)
 
     async def _no_atomic_push(self):
-        configure = partial(self._remote.git, REPOSITORY, "config", "receive.advertiseAtomic")
         try:
-            # A lost push makes the installation ask for the capabilities again.
-            await self._at_push(lambda *_: configure("false") or DROP)
+            await self._at_push(lambda _, carry_on: self._remote.offer_atomic_push(False) or carry_on())
             await asyncio.sleep(0.3)
         finally:
-            await asyncio.to_thread(configure, "true")
+            await asyncio.to_thread(self._remote.offer_atomic_push, True)
 
     async def _full_disk(self):
         installation = self._random.choice(self._run.installations)

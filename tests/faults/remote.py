@@ -15,7 +15,7 @@ from dulwich.repo import Repo
 
 from tests.faults import model
 from tests.faults.model import BRANCH, REPOSITORY, Revision
-from tests.support.git_server import GitServer
+from tests.support.git_server import DROP, GitServer
 
 MAIN, NOTES = f"refs/heads/{BRANCH}", "refs/notes/lanai"
 OUTSIDER = "plain git"
@@ -47,6 +47,7 @@ class Remote(GitServer):
         self.ledger = [Push(OUTSIDER, 0, 0, dict(self.tips))]
         self.faults = []
         self.turn = threading.RLock()
+        self._is_atomic = True
 
     def answer(self, request):
         carry_on = partial(self._serve, request)
@@ -64,6 +65,12 @@ class Remote(GitServer):
                 self.tips = {ref: id for ref, id in (self.tips | moved).items() if id}
                 self.ledger.append(Push(by, began, time.monotonic(), moved))
 
+    def offer_atomic_push(self, offered):
+        """While it is withdrawn, pushes are cut off: Git would take them ref by ref, whatever they ask."""
+        with self.turn:
+            self.git(REPOSITORY, "config", "receive.advertiseAtomic", str(offered).lower())
+            self._is_atomic = offered
+
     def matching(self, pattern):
         return sorted(filter(re.compile(pattern).match, self.tips))
 
@@ -74,7 +81,7 @@ class Remote(GitServer):
     def _serve(self, request):
         if request.is_push:
             with self.recording(sender(request), [ref for *_, ref in commands(request)]):
-                return super().answer(request)
+                return super().answer(request) if self._is_atomic else DROP
         if request.method == "GET":
             with self.turn:
                 return super().answer(request)

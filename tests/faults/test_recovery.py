@@ -188,3 +188,16 @@ async def test_a_watch_of_the_sdk_outlives_the_engine(pair):
         await answer(lambda: one.api.create("sites", "db", request_id="create"))
 
         assert (await following).package_revision.metadata.name == "sites.db.v1"
+
+
+async def test_a_push_that_lands_in_part_is_never_acknowledged(pair, git):
+    one, two = pair
+    await one.api.create("sites", "web")
+    # The notes move behind its back, and it has yet to learn that pushes are no longer atomic.
+    await two.api.create("sites", "other")
+    git.git("sites", "config", "receive.advertiseAtomic", "false")
+    with refused(Reason.PARTLY_WRITTEN):
+        await one.api.create("sites", "new", request_id="new")
+    assert "sites.new.v1" in [revision.metadata.name for revision in await one.api.list()]
+    with refused(Reason.REMOTE_READ_ONLY):
+        await one.api.propose(NAME)

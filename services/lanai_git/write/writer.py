@@ -242,13 +242,10 @@ class Writer:
             return None
         _clear_doubt(results)
         if report.accepted:
-            # Git drops hidden refs from an atomic push, and applies the rest.
-            verb = f"took {', '.join(report.accepted)} but refused the rest of"
-            return _Refusal(_refused(report, verb), {}, in_part=True)
+            return _Refusal(_taken_in_part(report), {}, in_part=True)
         expected = expected if report.unpacked else tips | expected
-        return _Refusal(
-            _refused(report, "refused"), expected, contended=NOT_LOCKED in report.refused.values()
-        )
+        error = LanaiError(Reason.REMOTE_REFUSED, f"the remote refused the push{_why(report)}")
+        return _Refusal(error, expected, contended=NOT_LOCKED in report.refused.values())
 
     def _are_unmoved(self, expected: dict[str, str]) -> bool:
         with self.remote.mirror.reading() as db:
@@ -257,7 +254,7 @@ class Writer:
     async def _split(self, items: list[_Item], refusal: _Refusal, lock_pauses: Iterator[float]) -> None:
         if len(items) == 1 or refusal.in_part:
             # An earlier push that got no answer may still be on its way.
-            is_doubtful = any(item.doubts for item in items)
+            is_doubtful = not refusal.in_part and any(item.doubts for item in items)
             return (self._give_up if is_doubtful else _fail)(items, refusal.error)
         await self._settle(items[: len(items) // 2], lock_pauses)
         return await self._settle(items[len(items) // 2 :], lock_pauses)
@@ -308,13 +305,20 @@ def _moved(expected: dict[str, str], listed: dict[str, str]) -> str:
     return next((ref for ref, id in expected.items() if listed.get(ref, "") != id), "")
 
 
-def _refused(report: Report, verb: str) -> LanaiError:
+def _taken_in_part(report: Report) -> LanaiError:
+    """Git drops hidden refs from an atomic push, and ignores `atomic` once it has stopped offering it."""
+    message = f"the remote took {', '.join(report.accepted)} but refused the rest of the push{_why(report)}"
+    hint = "Check its receive.hideRefs and receive.advertiseAtomic, and then what the revision lacks."
+    return LanaiError(Reason.PARTLY_WRITTEN, message, hint=hint)
+
+
+def _why(report: Report) -> str:
     """The server's reasons, each with the first ref that it was given for, unless one goes for all."""
     reasons = {why: ref for ref, why in reversed(report.refused.items())}
     is_common = len(reasons) == 1 and len(report.refused) > 1
     listed = "; ".join(why if is_common else f"{ref}: {why}" for why, ref in reversed(reasons.items()))
     words = f": {report.words}" if report.words else ""
-    return LanaiError(Reason.REMOTE_REFUSED, f"the remote {verb} the push{words} ({listed})")
+    return f"{words} ({listed})"
 
 
 def _clear_doubt(results: dict[_Item, Result]) -> None:

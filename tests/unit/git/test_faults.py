@@ -107,7 +107,7 @@ async def test_half_of_an_unanswered_batch_does_not_vouch_for_the_other_half(lan
 async def test_a_host_that_hides_the_notes_is_reported(lanai, server):
     server.git("repo", "config", "receive.hideRefs", "refs/notes")
     error = await failure(lanai.apply(creation("app")))
-    assert error.reason is Reason.REMOTE_REFUSED and "hidden ref" in error.message
+    assert error.reason is Reason.PARTLY_WRITTEN and "hidden ref" in error.message
     assert bool(await lanai.revisions()) == ("refs/heads/drafts/app/ws" in server.refs("repo"))
 
 
