@@ -14,6 +14,7 @@ from lanai_engine.edits import EditCalls
 from lanai_engine.guard import Guard
 from lanai_engine.lineage import LineageCalls
 from lanai_engine.moves import MoveCalls
+from lanai_engine.outdated import starting_over
 from lanai_engine.reads import ReadCalls
 from lanai_engine.repositories import RepositoryCalls
 from lanai_engine.review import ReviewCalls
@@ -46,4 +47,5 @@ class PublicEvaluator(Calls, FunctionEvaluator):
 
 def public_services(backends: Backends) -> tuple[CaDEngine, FunctionEvaluator]:
     guard = Guard(backends.access)
-    return wrap(CaDEngine, Engine(backends), guard), wrap(FunctionEvaluator, PublicEvaluator(backends), guard)
+    engine = starting_over(CaDEngine, Engine(backends))
+    return wrap(CaDEngine, engine, guard), wrap(FunctionEvaluator, PublicEvaluator(backends), guard)

@@ -2,7 +2,8 @@
 
 import asyncio
 import shutil
-from contextlib import aclosing, suppress
+import sqlite3
+from contextlib import aclosing, closing, suppress
 from functools import partial
 
 import psutil
@@ -201,3 +202,15 @@ async def test_a_push_that_lands_in_part_is_never_acknowledged(pair, git):
     assert "sites.new.v1" in [revision.metadata.name for revision in await one.api.list()]
     with refused(Reason.REMOTE_READ_ONLY):
         await one.api.propose(NAME)
+
+
+async def test_a_read_follows_a_draft_whose_old_files_went_with_the_mirror(pair, git):
+    one, _ = pair
+    # Its files are like no others, so the cache cannot have them.
+    await one.api.create("sites", "web", "v1", {"init": {"description": one.api.namespace}})
+    kptfile = git.git("sites", "show", "drafts/web/v1:web/Kptfile")
+    git.commit("sites", {"web/Kptfile": kptfile, "web/a.txt": "new"}, branch="drafts/web/v1", parent="main")
+    for mirror in one.mirrors():
+        with closing(sqlite3.connect(mirror)) as db:
+            db.execute("DROP TABLE objects")
+    assert (await one.api.read(NAME))["a.txt"] == b"new"

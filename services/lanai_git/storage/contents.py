@@ -28,7 +28,7 @@ def has_tree(objects: Objects, id: str) -> bool:
 
 def missing_tree(id: str) -> LanaiError:
     message = f"the tree {id!r} is not in the repository"
-    return LanaiError(Reason.REF_NOT_FOUND, message, hint="Its history may have been rewritten.")
+    return LanaiError(Reason.TREE_NOT_FOUND, message, hint="Its history may have been rewritten.")
 
 
 async def walk(objects: Objects, tree: str) -> AsyncIterator[tuple[str, Entry]]:
