@@ -12,7 +12,7 @@ from lanai_core.files import File, Files
 from lanai_kpt.resource import Ref
 from lanai_merge import conflict_file
 from lanai_merge.fields import equal
-from lanai_merge.identity import Identity
+from lanai_merge.identity import Identity, is_json
 from lanai_merge.places import Editor, Place, Stored, Unreachable, Value, restore
 from lanai_merge.schema import field_path
 from lanai_yaml import Node, dump
@@ -80,10 +80,25 @@ def overridden(before: Files, after: Files, conflicts: Iterable[Conflict]) -> li
             values = new.get(conflict.place), old.get(conflict.place), restore(conflict.place, conflict.local)
         except Unreachable:
             return False
+        if conflict.place.identity is None:
+            # What a render changes inside a file has conflicts of its own.
+            return (values[0] is None) != (values[2] is None)
         now, then, wanted = (value if isinstance(value, Node) else None for value in values)
         return equal(now, then) and not equal(now, None if wanted and wanted.is_null else wanted)
 
-    return [c for c in conflicts if c.place.identity and not c.local_stands and is_undone(c)]
+    return [c for c in conflicts if not c.local_stands and is_undone(c)]
+
+
+def with_inner(chosen: Sequence[Conflict], found: Iterable[Conflict]) -> list[Conflict]:
+    """The chosen conflicts, and those inside a file that is chosen whole."""
+    ids = {conflict.id for conflict in chosen}
+    whole = {conflict.place.path for conflict in chosen if conflict.place.identity is None}
+    return [conflict for conflict in found if conflict.id in ids or conflict.place.path in whole]
+
+
+def displaced_json(found: Iterable[Conflict]) -> list[Conflict]:
+    """The conflicts about a JSON file that local has, and the draft has not in local's version."""
+    return [c for c in found if c.place.identity is None and is_json(c.place.path) and c.local]
 
 
 def numbered(conflicts: Iterable[Conflict], after: Sequence[Conflict] = ()) -> list[Conflict]:

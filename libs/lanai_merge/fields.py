@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 from lanai_merge.order import merge_order, weave
 from lanai_merge.schema import PLAIN, ItemKey, Schema, from_comments
 from lanai_yaml import Map, Node, Scalar, Seq, assign, copy_comments, to_node
+
+_WORD = re.compile(r"[\w./:@+=-]+", re.ASCII)
 
 
 def is_absent(node: Node | None) -> bool:
@@ -37,7 +40,7 @@ class Merger:
     # Between two copies of one package, as in a rebase, kpt's rules would undo changes: there a null is
     # a value, and the order of a keyed list is merged too.
     exact: bool = False
-    # False if upstream changed no comment, so that what it left equal need not be entered.
+    # False if upstream changed no comment, so that what it left as it was need not be entered.
     comments: bool = True
     # Local may hold aliases.
     aliases: bool = False
@@ -55,7 +58,9 @@ class Merger:
     ) -> Node | None:
         """Returns `local`, another node to put in its place, or None to remove it."""
         if equal(original, upstream):
-            if not (self.comments and original and upstream and local) or local.is_alias:
+            if not (original and upstream and local) or local.is_alias:
+                return local
+            if not self.comments and original.written_as(upstream):
                 return local
         elif not self.exact and (_clears(original, upstream) or _clears(original, local)):
             return None
@@ -88,12 +93,26 @@ class Merger:
             if isinstance(local, Seq) and isinstance(upstream, Seq):
                 return self._plain_list(original, upstream, local)
         if equal(original, upstream) or equal(local, upstream):
-            return local
-        if self.aliases and isinstance(local, Scalar) and isinstance(upstream, Scalar):
-            # In place, as it may carry an anchor.
-            local.set(upstream.plain())
-            return local
+            if not (
+                isinstance(original, Scalar) and isinstance(upstream, Scalar) and isinstance(local, Scalar)
+            ):
+                return local
+            # A change of spelling is a change: to Kubernetes, `on` and `"on"` are not one value.
+            if original.written_as(upstream) or not original.written_as(local):
+                return _quoted_alike(original, upstream, local)
+        if isinstance(local, Scalar) and isinstance(upstream, Scalar):
+            return self._scalar(upstream, local)
         return upstream and upstream.copy()
+
+    def _scalar(self, upstream: Scalar, local: Scalar) -> Node:
+        """In place if local may carry an anchor, or if there is no layout to bring: that is cheaper."""
+        if self.aliases or _WORD.fullmatch(upstream.text):
+            local.set_raw(upstream.text, upstream.style)
+            if self.aliases:
+                local.set(upstream.plain())
+            if self.aliases or local.written_as(upstream):
+                return local
+        return upstream.copy()
 
     def _added(self, upstream: Node, schema: Schema) -> Node:
         node = upstream.copy()
@@ -161,14 +180,23 @@ class Merger:
 
     def _plain_list(self, original: Node | None, upstream: Seq, local: Seq) -> Node:
         """One value, but an item that survives keeps its local comments."""
-        if equal(original, upstream) and not equal(original, local):
-            return local
         olds, owns = list(original) if isinstance(original, Seq) else [], list(local)
+        merger = replace(self, exact=True)
+        if equal(original, upstream) and not equal(original, local):
+            rewritten = {
+                _text(old): (old, new)
+                for old, new in zip(olds, upstream, strict=True)
+                if not old.written_as(new)
+            }
+            for item in owns if rewritten else ():
+                if versions := rewritten.get(_text(item)):
+                    item.replace_with(merger.node(*versions, item, PLAIN) or item)
+            return local
         old_by_value, own_by_value = _by_value(olds), _by_value(owns)
         news = [(new, _text(new)) for new in upstream]
         staying = {text for _, text in news}
         in_place = len(olds) == len(owns) == len(news)
-        merger, items = replace(self, exact=True), []
+        items = []
         for position, (new, text) in enumerate(news):
             old, own = old_by_value.get(text), own_by_value.pop(text, None)
             if own is None and in_place and _text(olds[position]) not in staying:
@@ -206,6 +234,13 @@ def _set_with_comments(parent: Map, key: str, node: Node) -> None:
 
 def _all_differ(original: Node | None, upstream: Node | None, local: Node) -> bool:
     return not (equal(original, local) or equal(upstream, local) or equal(original, upstream))
+
+
+def _quoted_alike(original: Scalar, upstream: Scalar, local: Scalar) -> Scalar:
+    """Quotes that upstream added go around local's own string too, such as one that a setter wrote."""
+    if upstream.style in ("'", '"') and not (original.style or local.style) and local.tag == "str":
+        local.set_raw(local.text, upstream.style)
+    return local
 
 
 def _clears(original: Node | None, node: Node | None) -> bool:

@@ -11,13 +11,14 @@ from lanai_core.files import File, Files
 from lanai_core.limits import MIB
 from lanai_kpt import KPTFILE
 from lanai_kpt.package import Package
-from lanai_merge.memo import by_content, parse_tidily
+from lanai_merge.memo import by_content, parsed
 from lanai_yaml import Map, Node
 
 COMMENT = "kpt-merge:"
 ANNOTATION = "internal.kpt.dev/upstream-identifier"
 
 _MARKED = re.compile(rb"^metadata: +# kpt-merge: ", re.MULTILINE)
+_NAMING = re.compile(rb"^(?:apiVersion|kind|metadata):.*", re.MULTILINE)
 _SEPARATOR = re.compile(rb"\n---")
 
 
@@ -69,6 +70,11 @@ def mark(resource: Node, namespace: str, name: str) -> None:
     metadata.ensure_map("annotations").set(ANNOTATION, "|".join(_identity(resource, namespace, name)))
 
 
+def same_marks(left: bytes, right: bytes) -> bool:
+    """Whether two files hold the same identities, without a parse. It may wrongly say no."""
+    return _NAMING.findall(left) == _NAMING.findall(right) and _all_marked(left) and _all_marked(right)
+
+
 def _all_marked(data: bytes) -> bool:
     """Spares a parse. A wrong "no" only costs one."""
     return len(_SEPARATOR.findall(data)) + 1 == len(_MARKED.findall(data)) == data.count(ANNOTATION.encode())
@@ -81,12 +87,12 @@ def _mark_upstream(data: bytes) -> bytes:
 
 def _mark(data: bytes, trust_annotation: bool) -> bytes:
     try:
-        file = parse_tidily(data)
-        for resource in file.documents:
-            if any(_own(resource)):
-                annotated = _annotated(resource) if trust_annotation else None
-                mark(resource, *(_commented(resource) or annotated or _own(resource)))
-        return file.dump()
+        with parsed(data) as file:
+            for resource in file.documents:
+                if any(own := _own(resource)):
+                    annotated = _annotated(resource) if trust_annotation else None
+                    mark(resource, *(_commented(resource) or annotated or own))
+            return file.dump()
     except LanaiError:
         # The render that follows reports it, with its file and line.
         return data

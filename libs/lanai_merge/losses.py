@@ -79,6 +79,12 @@ def find(merged: Merged, rendered: Files) -> list[Loss]:
     return sorted(losses, key=lambda loss: loss.conflict.place.path)
 
 
+def inside_json(merged: Merged, rendered: Files, paths: list[str]) -> list[Loss]:
+    """What a render did to local's edits in some JSON files, which `merged` holds as local has them."""
+    finder = _Finder(merged, rendered)
+    return [loss for path in paths for loss in finder.rendered_json(path)]
+
+
 class _Finder:
     def __init__(self, merged: Merged, rendered: Files) -> None:
         self._merged = merged
@@ -110,7 +116,7 @@ class _Finder:
             if content(local.get(path)) != content(original.get(path)):
                 yield from self._plain_file(path)
                 if is_json(path) and path in local and self._merged.files.get(path) != result.get(path):
-                    yield from self._rendered_json(path)
+                    yield from self.rendered_json(path)
 
     def _resources(self, nodes: list[dict[Key, Node]], owner: Callable[[str], str]) -> Iterator[Loss]:
         self._positions.clear()
@@ -129,7 +135,7 @@ class _Finder:
             values = ({path: file} if file else None for file in (original, upstream, local))
             yield _files_loss(Place(path), *values, local_stands=local_stands)
 
-    def _rendered_json(self, path: str) -> Iterator[Loss]:
+    def rendered_json(self, path: str) -> Iterator[Loss]:
         """A JSON file is merged whole, but the render that follows works inside it."""
         if content(self._merged.files.get(path)) == content(self._files[2][path]):
             original, local, result = (tree.resources([path]) for tree in self._json_trees)

@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from lanai_yaml import YamlFile, parse
 
 T = TypeVar("T")
 
-# Fresh garbage is still in the processor's cache, and so costs a fraction to collect.
-_YOUNG_BYTES = 64 * 1024
-_OLD_EVERY = 64
-_uncollected = _collections = 0
+# A collection is due once this many more objects are held than after the last one.
+_MIN_GROWTH = 500_000
+_survivors = 0
 
 
-def parse_tidily(data: bytes) -> YamlFile:
-    """Parsed files are cyclic, and a worker collects only between calls, so this does it now and then."""
-    global _uncollected, _collections
-    if _uncollected > _YOUNG_BYTES and not gc.isenabled():
-        _collections += _uncollected // _YOUNG_BYTES
-        _uncollected = 0
-        if _collections < _OLD_EVERY:
-            gc.collect(0)
-        else:
-            _collections = 0
-            gc.collect()
-    _uncollected += len(data)
-    return parse(data)
+def tidy() -> None:
+    """Call between files. A worker collects only between calls, and `YamlFile.close` leaves some cycles.
+
+    The heap must double first, so that all collections together cost no more than twice the last.
+    """
+    global _survivors
+    if gc.get_count()[0] > max(_MIN_GROWTH, _survivors) and not gc.isenabled():
+        gc.collect()
+        _survivors = len(gc.get_objects())
+
+
+@contextlib.contextmanager
+def parsed(data: bytes) -> Iterator[YamlFile]:
+    """A file that is needed only for a moment."""
+    tidy()
+    with contextlib.closing(parse(data)) as file:
+        yield file
 
 
 def by_content(budget: int) -> Callable[[Callable[[bytes], T]], Callable[[bytes], T]]:
@@ -39,20 +44,19 @@ def by_content(budget: int) -> Callable[[Callable[[bytes], T]], Callable[[bytes]
     """
 
     def decorate(function: Callable[[bytes], T]) -> Callable[[bytes], T]:
-        results: dict[bytes, T] = {}
+        results: OrderedDict[bytes, T] = OrderedDict()
         held = 0
 
         @functools.wraps(function)
         def cached(data: bytes) -> T:
             nonlocal held
             if data in results:
-                result = results[data] = results.pop(data)
-                return result
+                results.move_to_end(data)
+                return results[data]
             result = results[data] = function(data)
             held += len(data)
             while held > budget:
-                held -= len(oldest := next(iter(results)))
-                del results[oldest]
+                held -= len(results.popitem(last=False)[0])
             return result
 
         return cached

@@ -49,6 +49,11 @@ class _FileMerge:
             itertools.chain(Tree(sides.local).schema_sources(), self._trees[1].schema_sources())
         )
         self._mergers: dict[tuple[str, ...], Merger] = {}
+        self._touched = {
+            path
+            for path in differing(sides.original, sides.local)
+            if content(sides.original.get(path)) != content(sides.local.get(path))
+        }
         # Files that got a resource from a file with local edits.
         self._moved_into: set[str] = set()
 
@@ -93,7 +98,7 @@ class _FileMerge:
             return _Placed(row.upstream.path, new.copy()) if new and row.upstream and not old else None
         path = row.local.path
         if not (new and row.upstream):
-            stays = not old or path == KPTFILE or (self._is_touched(path) and is_edited(old, own))
+            stays = not old or path == KPTFILE or (path in self._touched and is_edited(old, own))
             return _Placed(path, own) if stays else None
         merger = self._merger(row)
         if not is_kptfile(path):
@@ -103,12 +108,9 @@ class _FileMerge:
         else:
             kptfile.merge(merger, old, new, own, take_origin=path != KPTFILE)
         target = row.upstream.path if row.original and row.original.path == path else path
-        if target != path and self._is_touched(path):
+        if target != path and path in self._touched:
             self._moved_into.add(target)
         return _Placed(target, own)
-
-    def _is_touched(self, path: str) -> bool:
-        return content(self._sides.original.get(path)) != content(self._sides.local.get(path))
 
     def _merger(self, row: Row) -> Merger:
         files = tuple(key.path if key else "" for key in row)
@@ -124,7 +126,7 @@ class _FileMerge:
         upstream, local = self._sides.upstream.get(path), self._sides.local.get(path)
         merged = [documents[number] for number in order if number in documents]
         theirs = self._trees[1].documents(path)
-        untouched = not self._is_touched(path) and path not in self._moved_into
+        untouched = path not in self._touched and path not in self._moved_into
         if upstream and untouched and len(merged) == len(theirs) and all(map(equal, merged, theirs)):
             # Nothing of it is local's, so it takes upstream's layout as well.
             return upstream

@@ -11,7 +11,7 @@ from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile, texts
 from lanai_kpt.package import Package
 from lanai_kpt.resource import join
-from lanai_merge import context, identity, kptfile, renames
+from lanai_merge import context, identity, kptfile, renames, twins
 from lanai_merge.resources import merge_files, merge_mode
 from lanai_merge.trees import Sides, Tree, comments, edited_paths, outside, under
 from lanai_yaml import assign, copy_comments
@@ -37,6 +37,8 @@ class Merged(NamedTuple):
     # Upstream's files were copied over local's, so nothing is followed to another file.
     copied: bool = False
     exact: bool = False
+    # Resources of which the render may show that both sides added them.
+    additions: tuple[twins.Addition, ...] = ()
 
 
 class Upgrade(NamedTuple):
@@ -51,12 +53,14 @@ class Upgrade(NamedTuple):
 def upgrade(sides: Sides, how: Upgrade) -> Merged:
     """`sides.local` is the whole package, even when a subpackage is upgraded."""
     merged = merge(renames.follow(_as_cloned(sides, how)), how.strategy, how.origin)
-    if not how.directory:
-        return merged
-    rest = outside(sides.local, [how.directory])
-    files, *watched = (rest | mounted(side, how.directory) for side in (merged.files, *merged.sides))
-    disputed = tuple(join(how.directory, directory) for directory in merged.disputed)
-    return merged._replace(files=files, sides=Sides(*watched), disputed=disputed)
+    if how.directory:
+        rest = outside(sides.local, [how.directory])
+        files, *watched = (rest | mounted(side, how.directory) for side in (merged.files, *merged.sides))
+        disputed = tuple(join(how.directory, directory) for directory in merged.disputed)
+        merged = merged._replace(files=files, sides=Sides(*watched), disputed=disputed)
+    if how.strategy is Strategy.RESOURCE_MERGE:
+        return merged._replace(additions=twins.candidates(merged.sides))
+    return merged
 
 
 def rebase(sides: Sides) -> Merged:

@@ -12,9 +12,9 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import SUBMODULE, SYMLINK, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
-from lanai_merge.identity import COMMENT, Identity, identify, is_json, is_kptfile, yaml_paths
-from lanai_merge.memo import by_content, parse_tidily
-from lanai_yaml import Map, Node, YamlFile, dump
+from lanai_merge.identity import COMMENT, Identity, identify, is_json, is_kptfile, same_marks, yaml_paths
+from lanai_merge.memo import by_content, tidy
+from lanai_yaml import Map, Node, YamlFile, dump, parse
 
 # Parsed YAML takes some fifty times the memory of its text.
 _SHARED_BYTES = 512 * 1024
@@ -66,7 +66,10 @@ class Tree:
         return _parse_shared(data) if self._shareable >= 0 else _parse_to_read(data)
 
     def forget(self, path: str) -> None:
-        self._parsed.pop(path, None)
+        """Nodes of the file that were edited must not be used again."""
+        file = self._parsed.pop(path, None)
+        if file and (self._editable or self._shareable < 0):
+            file.close()
 
     def documents(self, path: str) -> list[Node]:
         return file.documents if (file := self.yaml(path)) else []
@@ -83,7 +86,7 @@ class Tree:
 
 def _parse(data: bytes) -> YamlFile | None:
     try:
-        file = parse_tidily(data)
+        file = parse(data)
     except LanaiError as error:
         if error.reason is Reason.INVALID_YAML:
             return None
@@ -135,11 +138,13 @@ def batches(trees: Sequence[Tree], paths: Iterable[str], others: Iterable[str]) 
     """Reads those of the paths that hold resources. `trees` start with original, upstream and local.
 
     A file with the same resources in every version comes alone and is then forgotten, so that memory
-    follows the largest file. The rest come last, with those `others` that a resource may have moved to.
+    follows the largest file. The rest come last, with those `others` that a resource may have moved to,
+    or that it may have been added to as well.
     """
     rest = Batch([], [{} for _ in trees])
 
     def read(path: str) -> Iterator[Batch]:
+        tidy()
         if holds_resources(path, trees):
             nodes = [tree.resources([path]) for tree in trees]
             if any(found.keys() != nodes[0].keys() for found in nodes):
@@ -155,10 +160,16 @@ def batches(trees: Sequence[Tree], paths: Iterable[str], others: Iterable[str]) 
     wanted = dict.fromkeys(paths)
     for path in wanted:
         yield from read(path)
-    if any(not rest.nodes[side].keys() <= found.keys() for side in (0, 2) for found in rest.nodes):
+    if rest.paths:
         for path in dict.fromkeys(path for path in others if path not in wanted):
-            yield from read(path)
+            if not _same_resources(path, trees):
+                yield from read(path)
     yield rest
+
+
+def _same_resources(path: str, trees: Sequence[Tree]) -> bool:
+    first, *others = (tree.files.get(path) for tree in trees)
+    return all(file == first or (first and file and same_marks(first.data, file.data)) for file in others)
 
 
 def differing(old: Mapping[str, File], new: Mapping[str, File]) -> list[str]:
@@ -198,7 +209,9 @@ def pair(
     rows = [Row(key, in_upstream.get(key), in_local.get(key)) for key in original]
     taken_upstream, taken_local = set(in_upstream.values()), set(in_local.values())
     added = {key: key for key in upstream if key not in taken_upstream}
-    rows += [Row(None, added.pop(key, None), key) for key in local if key not in taken_local]
+    own = {key: key for key in local if key not in taken_local}
+    twins = match(own, added, owner)
+    rows += [Row(None, added.pop(twins[key]) if key in twins else None, key) for key in own]
     return rows + [Row(None, key, None) for key in added]
 
 

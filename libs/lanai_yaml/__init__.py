@@ -11,12 +11,16 @@ Files
     file.documents                       a plain list of root nodes: append, remove, reorder, assign.
                                          Empty and comment-only documents are not listed, and survive.
     file.dump() -> bytes, file.name
+    file.close()                         lets it be freed without the cycle collector. Nodes that were not
+                                         edited can still be read.
     load(data, name="") -> list          each document as plain data, for readers
     dump(*documents) -> bytes            nodes or plain data as a new YAML file
 
 Every Node (a Map, Seq or Scalar)
     plain()                              dict, list, str, int, float, bool or None; keys are always str
     equals(node_or_plain)                by value, whatever the key order; 1, 1.0, True and "1" all differ
+    written_as(node)                     scalars with one text, style and tag; collections with one text,
+                                         if neither is edited or has anchors
     copy()                               deep, with comments and styles; constant time if unedited
     lookup(*path) -> Node | None         steps are keys (str) and positions (int)
     map_at(*path), seq_at(*path), scalar_at(*path)     None unless a node of that kind is there

@@ -10,6 +10,8 @@ from lanai_yaml._node import PRISTINE, Node
 class Branch(Node):
     # None until the raw node's children are wrapped.
     _children: list[Node] | None = None
+    # A map's children by key.
+    _by_key: dict[str, Node]
     # Views of the nodes seen through an alias or a `<<` key, by node.
     _views: dict[Node, Node] | None = None
     _flow: bool | None = None
@@ -50,8 +52,21 @@ class Branch(Node):
             return all(left.equals(right) for left, right in zip(ours, theirs, strict=True))
         return all((right := other._child(left._key or "")) and left.equals(right) for left in ours)
 
+    def written_as(self, other: Node) -> bool:
+        if self._state == other._state == PRISTINE and self._origin and other._origin:
+            source, theirs = self._origin.source, other._origin.source
+            return self._kind == other._kind and source.reads_alike(self._raw, theirs, other._raw)
+        return False
+
     def _open(self) -> list[Node]:
         raise NotImplementedError
+
+    def _close(self) -> None:
+        if children := self._children:
+            self._children = None
+            self._by_key = {}
+            for child in children:
+                child._close()
 
     def _own_children(self) -> list[Node]:
         if self._children is None:

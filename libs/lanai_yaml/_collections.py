@@ -44,7 +44,6 @@ class Collection(Branch):
 
 class Map(Collection):
     _kind = "map"
-    _by_key: dict[str, Node]
     # The value of the `<<` key. It is among the children, but not in `_by_key`.
     _merge: Node | None = None
 

@@ -34,6 +34,12 @@ class YamlFile:
         except UnicodeEncodeError:
             raise LanaiError(Reason.INVALID_YAML, "a string is not valid Unicode", file=self.name) from None
 
+    def close(self) -> None:
+        """Undoes the cycles between parents and children, so that dropping the file frees it at once."""
+        if self._source and not self._source.linked:
+            for root in (*self._parsed, *self.documents):
+                root._close()
+
     def _write(self) -> str:
         source, documents = self._source, self.documents
         model = source or next(filter(None, map(source_of, documents)), None)

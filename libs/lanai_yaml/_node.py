@@ -92,6 +92,9 @@ class Node:
     def equals(self, other: Any) -> bool:
         return same(self.plain(), other.plain() if isinstance(other, Node) else other)
 
+    def written_as(self, other: Node) -> bool:
+        raise NotImplementedError
+
     @property
     def is_null(self) -> bool:
         return False
@@ -218,6 +221,9 @@ class Node:
     def _own_children(self) -> list[Node]:
         """The children as they are written: none for an alias, and a `<<` entry as it stands."""
         return []
+
+    def _close(self) -> None:
+        """Lets go of the children."""
 
     def scalars(self) -> Iterator[Scalar]:
         stack: list[Any] = [self]

@@ -52,11 +52,13 @@ class Scalar(Node):
     def equals(self, other: Any) -> bool:
         if not isinstance(other, Node):
             return super().equals(other)
+        return isinstance(other, Scalar) and (self.written_as(other) or super().equals(other))
+
+    def written_as(self, other: Node) -> bool:
         if not isinstance(other, Scalar):
             return False
         ours, theirs = self._holder(), other._holder()
-        alike = ours._text == theirs._text and ours._style == theirs._style and ours._tag == theirs._tag
-        return alike or super().equals(other)
+        return ours._text == theirs._text and ours._style == theirs._style and ours._tag == theirs._tag
 
     @property
     def value(self) -> Value:

@@ -59,6 +59,8 @@ class Source:
         # Filled on demand, by id of the collection.
         self.layouts: dict[int, Layout] = {}
         self.habit: Habit | None = None
+        # By id of a collection, the last one that it differed from. A merge asks again at each level.
+        self._unlike: dict[int, Raw] = {}
         self.roots = [root for root in self._compose() if not is_empty(root)]
         self._check()
 
@@ -250,24 +252,30 @@ class Source:
         if kind is not type(theirs):
             return False
         if kind is ScalarNode:
-            if raw.value == theirs.value and raw.style == theirs.style and raw.tag == theirs.tag:
-                return True
-        elif self._reads_alike(raw, other, theirs):
+            alike = raw.value == theirs.value and raw.style == theirs.style and raw.tag == theirs.tag
+            return alike or same(self.plain(raw), other.plain(theirs))
+        if self._unlike.get(id(raw)) is theirs:
+            return False
+        if self.reads_alike(raw, other, theirs) or self._same_entries(raw, other, theirs):
             return True
-        elif kind is SequenceNode:
-            return len(raw.value) == len(theirs.value) and all(
-                self.same(left, other, right) for left, right in zip(raw.value, theirs.value, strict=True)
-            )
-        elif (keys := [key.value for key, _ in raw.value]) == [
-            key.value for key, _ in theirs.value
-        ] and "<<" not in keys:
-            return all(
-                self.same(left, other, right)
-                for (_, left), (_, right) in zip(raw.value, theirs.value, strict=True)
-            )
+        self._unlike[id(raw)] = theirs
+        return False
+
+    def _same_entries(self, raw: Raw, other: Source, theirs: Raw) -> bool:
+        pairs = zip(raw.value, theirs.value, strict=False)
+        if type(raw) is SequenceNode:
+            return len(raw.value) == len(theirs.value) and all(self.same(a, other, b) for a, b in pairs)
+        if len(raw.value) == len(theirs.value):
+            for (key, left), (their_key, right) in pairs:
+                if key.value != their_key.value or key.value == "<<":
+                    break
+                if not self.same(left, other, right):
+                    return False
+            else:
+                return True
         return same(self.plain(raw), other.plain(theirs))
 
-    def _reads_alike(self, raw: Raw, other: Source, theirs: Raw) -> bool:
+    def reads_alike(self, raw: Raw, other: Source, theirs: Raw) -> bool:
         """Two collections have one text in one column, and no tag whose meaning a directive could change."""
         start, their_start = raw.start_mark, theirs.start_mark
         if start.column != their_start.column or raw.flow_style != theirs.flow_style:

@@ -9,7 +9,7 @@ from lanai.engine.v1.render_pb2 import ResourceRef
 from lanai.task.v1.task_pb2 import Resolve
 from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import Files
-from lanai_merge import conflict_file, conflicts, losses, probes, strategies
+from lanai_merge import conflict_file, conflicts, losses, probes, strategies, twins
 from lanai_merge.conflicts import Conflict
 from lanai_merge.losses import Loss
 from lanai_merge.strategies import Merged, Strategy, Upgrade
@@ -28,13 +28,21 @@ class Merging:
         _refuse_open([c for c in earlier if f"{c.place.path}/".startswith(f"{how.directory}/")])
         if how.strategy is Strategy.FAST_FORWARD:
             await self._refuse_edits(sides, how)
-        merged = await self._bench.run(sides, strategies.upgrade, sides, how)
-        return await self._settle(merged, on_conflict, earlier)
+        bench = self._bench
+        merged = await bench.run(sides, strategies.upgrade, sides, how)
+        rendered = await bench.render(merged.files)
+        if merged.additions:
+            local, files = merged.sides.local, rendered.files
+            if joined := await bench.run([local, files], twins.joined, merged.additions, local, files):
+                sides = sides._replace(local=sides.local | joined)
+                merged = await bench.run(sides, strategies.upgrade, sides, how)
+                rendered = await bench.render(merged.files)
+        return await self._settle(merged, rendered, on_conflict, earlier)
 
     async def rebase(self, sides: Sides, on_conflict: review.OnConflict) -> Rendered:
         _refuse_open(await self.open_conflicts(sides.local))
         merged = await self._bench.run(sides, strategies.rebase, sides)
-        return await self._settle(merged, on_conflict, [])
+        return await self._settle(merged, await self._bench.render(merged.files), on_conflict, [])
 
     async def resolve(self, files: Files, request: Resolve) -> Rendered:
         if request.keep == review.SIDE_CURRENT and not request.ids:
@@ -50,7 +58,10 @@ class Merging:
         )
         if request.keep == review.SIDE_CURRENT:
             return await self._bench.render(files)
-        rendered, undone = await self._keep(files, chosen, request.keep == review.SIDE_LOCAL)
+        local = request.keep == review.SIDE_LOCAL
+        rendered, undone = await self._keep(
+            files, conflicts.with_inner(chosen, found) if local else chosen, local
+        )
         if undone:
             hint = "Change what the pipeline sets there, or resolve these to upstream."
             raise _about(undone, Reason.MERGE_FAILED, "the pipeline overwrites the local value", hint)
@@ -73,14 +84,15 @@ class Merging:
             raise LanaiError(Reason.MERGE_FAILED, message, hint="Upgrade with the resource-merge strategy.")
 
     async def _settle(
-        self, merged: Merged, on_conflict: review.OnConflict, earlier: list[Conflict]
+        self, merged: Merged, rendered: Rendered, on_conflict: review.OnConflict, earlier: list[Conflict]
     ) -> Rendered:
         bench = self._bench
-        rendered = await bench.render(merged.files)
         # A conflict may be what broke the render, and a decision made in advance may mend it.
         files = merged.files if rendered.failure else rendered.files
         found = await bench.run([*merged.sides, files], losses.find, merged, files)
         edits, stale = await self._sort(found, merged.sides.local)
+        edits += await self._inside_json(merged, files, conflicts.displaced_json(edits))
+        edits.sort(key=lambda conflict: conflict.place.path)
         if stale:
             files = await bench.run(
                 [*merged.sides], conflicts.keep, files, stale, False, merged.sides.original
@@ -100,6 +112,18 @@ class Merging:
                 "The merge also had conflicts: deciding them in advance may mend the render."
             )
         return rendered._replace(files=conflicts.recorded(rendered.files, earlier + still_open))
+
+    async def _inside_json(self, merged: Merged, files: Files, whole: list[Conflict]) -> list[Conflict]:
+        """The edits that the pipeline would overwrite if these files were resolved to local."""
+        if not whole:
+            return []
+        paths = [conflict.place.path for conflict in whole]
+        merged = merged._replace(files=files | {path: merged.sides.local[path] for path in paths})
+        rendered = await self._bench.render(merged.files)
+        if rendered.failure:
+            return []
+        found = await self._bench.run(merged.sides, losses.inside_json, merged, rendered.files, paths)
+        return (await self._sort(found, merged.sides.local))[0]
 
     async def _sort(self, found: list[Loss], local: Files) -> tuple[list[Conflict], list[Conflict]]:
         """The real conflicts, and what the merge kept only because a render had changed it."""

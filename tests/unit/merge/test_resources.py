@@ -187,3 +187,32 @@ def test_a_local_order_of_a_keyed_list_stays_or_is_reported(strategy, lost):
     )
     result = merge(sides, strategy, {})
     assert [loss.conflict.field_path for loss in losses.find(result, result.files)] == lost
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("1.10", '"1.10"'), ("on", '"on"'), ("'on'", "on"), ("1.10", "1.1"), ("0644", "420"), ("a b", "'a b'")],
+)
+@pytest.mark.parametrize(
+    "shape",
+    ["a: {}\n", "a:\n  b: [x, {}]\n", "spec:\n  ports:\n  - {{port: 80, name: {}}}\n", "a: &a {}\nb: *a\n"],
+)
+def test_upstreams_change_of_spelling_alone_is_taken(old, new, shape):
+    before, after = shape.format(old), shape.format(new)
+    assert document(before, after, before + "mine: 1\n") == (after + "mine: 1\n", [])
+
+
+@pytest.mark.parametrize(
+    ("original", "upstream", "local", "expected"),
+    [
+        ("a: on\n", 'a: "on"\n', "a: off\n", 'a: "off"\n'),
+        ("a: on\n", 'a: "on"\n', "a: 3\n", "a: 3\n"),
+        ("a: 'on'\n", "a: on\n", "a: 'off'\n", "a: 'off'\n"),
+        ("a: on\n", 'a: "on"\n', "a: 'on'\n", "a: 'on'\n"),
+        ("a: on\nb: 1\n", "a: on\nb: 2\n", 'a: "on"\nb: 1\n', 'a: "on"\nb: 2\n'),
+        ("a: on\n", 'a: "on"\n', "a: on # mine\n", 'a: "on" # mine\n'),
+        ("a: [on]\n", 'a: ["on"]\n', "a: [mine, on]\n", 'a: [mine, "on"]\n'),
+    ],
+)
+def test_a_change_of_spelling_leaves_local_edits(original, upstream, local, expected):
+    assert document(original, upstream, local) == (expected, [])
