@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import weakref
-from datetime import UTC, datetime
 from pathlib import Path
 
 from lanai.engine.v1.repository_pb2 import Credentials, Repository, RepositoryStatus
@@ -21,7 +20,7 @@ from lanai_git.pacing import breathe
 from lanai_git.publisher import Publisher, Snapshot
 from lanai_git.registration import Key, Registration, key_of
 from lanai_git.remote import Remote, check_branch, mirror_name
-from lanai_git.schedule import Schedule, seconds_until
+from lanai_git.schedule import Schedule
 from lanai_git.storage.drafts import Drafts
 from lanai_git.storage.mirror import Mirror, Shelf
 from lanai_git.wire.dialer import Dialer
@@ -110,8 +109,6 @@ class Repositories:
     async def put(self, request: PutRepositoryRequest, must_exist: bool) -> Repository:
         repository = Repository(metadata=request.repository.metadata, spec=request.repository.spec)
         repository.metadata.uid = repository.metadata.resource_version = ""
-        if repository.spec.sync_schedule:
-            seconds_until(repository.spec.sync_schedule, datetime.now(UTC))
         key = key_of(repository)
         async with self._names.setdefault(key, asyncio.Lock()):
             current = self.get(*key)[0] if must_exist else self._listed.get(key)

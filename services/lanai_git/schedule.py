@@ -8,23 +8,12 @@ import random
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
-from cronsim import CronSim, CronSimError
-
-from lanai_core.errors import LanaiError, Reason
+from lanai_core.errors import LanaiError
+from lanai_core.schedules import seconds_until
 from lanai_git.background import Tasks
 from lanai_git.registration import Registration
 
 _LONGEST_RETRY_SECONDS = 60
-
-
-def seconds_until(schedule: str, now: datetime) -> float:
-    try:
-        if len(schedule.split()) != 5:
-            raise CronSimError("it needs five fields")
-        return (next(CronSim(schedule, now)) - now).total_seconds()
-    except (CronSimError, StopIteration) as error:
-        message = f"{schedule!r} is not a cron schedule: {str(error) or 'it never comes'}"
-        raise LanaiError(Reason.INVALID_REQUEST, message, field="spec.sync_schedule") from None
 
 
 class Schedule:

@@ -52,10 +52,3 @@ def marker(path: str, leaf: str) -> str:
 
 def join(directory: str, package: str) -> str:
     return f"{directory}/{package}" if directory and package else directory or package
-
-
-def relative(directory: str, path: str) -> str | None:
-    """The package at a path; None if it lies outside the directory."""
-    if not directory or path.startswith(f"{directory}/"):
-        return path[len(directory) + bool(directory) :]
-    return "" if path == directory else None

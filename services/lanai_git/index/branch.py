@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 
-from lanai_core import limits
+from lanai_core import limits, names
 from lanai_core.errors import LanaiError, Reason
 from lanai_git.format import commits, layout
 from lanai_git.index.view import View
@@ -66,7 +66,7 @@ def _forget(view: View) -> dict[str, str]:
 def _record(view: View, commit: commits.Commit, changed: dict[str, str]) -> set[str]:
     touches = dict.fromkeys(changed, (False, 0))
     for annotation in commit.annotations:
-        if (package := layout.relative(view.registration.directory, annotation.path)) is not None:
+        if (package := names.relative(view.registration.directory, annotation.path)) is not None:
             touches[package] = True, layout.number(annotation.revision) if annotation.is_approval else 0
     view.all("INSERT INTO mainline VALUES (?, ?)", commit.id)
     for package, facts in touches.items():

@@ -54,7 +54,7 @@ class Deriver:
         place, id = layout.parse(source), refs.get(self._objects.db, source)
         if not place or not id:
             return None
-        package = layout.relative(self._registration.directory, place.path) or ""
+        package = names.relative(self._registration.directory, place.path) or ""
         number = layout.number(place.leaf) if place.prefix == layout.TAGS else 0
         if not place.path:
             return Row(package, warning="names no package")

@@ -128,7 +128,7 @@ def _sources(view: View, stale: Stale) -> Iterator[str]:
     """The rows that depend on a ref or a note."""
     registration = view.registration
     if isinstance(stale, tuple):
-        if (package := layout.relative(registration.directory, stale[0])) is not None:
+        if (package := names.relative(registration.directory, stale[0])) is not None:
             name = names.revision_name(registration.name, package, stale[1])
             yield from (
                 row[0] for row in view.all("SELECT source FROM revisions WHERE view = ? AND name = ?", name)
@@ -136,7 +136,7 @@ def _sources(view: View, stale: Stale) -> Iterator[str]:
         return
     if (place := layout.parse(stale)) is None or (place.prefix == layout.TAGS and not place.path):
         return
-    inside = layout.relative(registration.directory, place.path) is not None
+    inside = names.relative(registration.directory, place.path) is not None
     if place.prefix != layout.MARKERS:
         yield from [stale] if inside else []
         return
@@ -145,5 +145,5 @@ def _sources(view: View, stale: Stale) -> Iterator[str]:
         yield from (Place(layout.TAGS, place.path, leaf).ref for leaf in leaves)
     # The branch's name may hold slashes.
     path = stale.removeprefix(layout.MARKERS).removesuffix(f"/{registration.branch}")
-    if (package := layout.relative(registration.directory, path)) is not None:
+    if (package := names.relative(registration.directory, path)) is not None:
         yield ON_BRANCH + package

@@ -6,9 +6,9 @@ import sqlite3
 
 from lanai.engine.v1 import review_pb2
 from lanai.git.v1.change_pb2 import Outcome
-from lanai_core import limits
+from lanai_core import limits, names
 from lanai_core.errors import LanaiError, Reason
-from lanai_git.format import commits, layout, moves, times
+from lanai_git.format import commits, moves, times
 from lanai_git.format.commits import Commit
 from lanai_git.format.moves import Move
 from lanai_git.index.derive import identity
@@ -48,7 +48,7 @@ def find_request(view: View, name: str, request_id: str, request_hash: str) -> O
     outcome = Outcome(changed=True, deleted=True)
     for found, record in view.objects.db.execute(query, (subject, request_id, _horizon())).fetchall():
         move = moves.load(record)
-        package = layout.relative(directory, move.path)
+        package = names.relative(directory, move.path)
         of_package = move.action == review_pb2.ACTION_DELETE and _subject(move.path, "") == subject
         if package is None or not (found == subject or of_package):
             continue

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 import importlib
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core import remotes
 from lanai_git.wire.link import Link
 from lanai_git.wire.local import LocalTransport
-from lanai_git.wire.transport import Transport
+from lanai_git.wire.transport import Transport, basic_login
 
 if TYPE_CHECKING:
     import aiohttp
@@ -23,12 +22,8 @@ class Dialer:
         self._loaded = {"file"}
 
     def link(self, url: str, credentials: Credentials) -> Link:
-        login = base64.b64encode(f"{credentials.username}:{credentials.password}".encode()).decode()
-        secrets = [
-            credentials.password,
-            credentials.bearer_token.strip(),
-            login if credentials.password else "",
-        ]
+        login = basic_login(credentials) if credentials.password else ""
+        secrets = [credentials.password, credentials.bearer_token.strip(), login]
         return Link(lambda: self._transport(url, credentials), secrets)
 
     async def close(self) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 import contextlib
 import io
 import ssl
@@ -17,7 +16,7 @@ import aiohttp
 from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core import remotes
 from lanai_core.errors import LanaiError, Reason
-from lanai_git.wire.transport import CONNECT_SECONDS, SILENCE_SECONDS, CutOffError, Transport
+from lanai_git.wire.transport import CONNECT_SECONDS, SILENCE_SECONDS, CutOffError, Transport, basic_login
 
 _REDIRECTS = 5
 _WORDS_BYTES = 2000
@@ -136,8 +135,7 @@ def _authorization(credentials: Credentials) -> dict[str, str]:
             raise LanaiError(Reason.INVALID_REQUEST, message, field="credentials.bearer_token")
         return {"Authorization": f"Bearer {token}"}
     if credentials.username or credentials.password:
-        login = base64.b64encode(f"{credentials.username}:{credentials.password}".encode())
-        return {"Authorization": f"Basic {login.decode()}"}
+        return {"Authorization": f"Basic {basic_login(credentials)}"}
     return {}
 
 

@@ -22,7 +22,7 @@ DATA, PROGRESS, FATAL = 1, 2, 3
 NOT_LOCKED = "atomic transaction failed"
 
 _ZERO = "0" * 40
-_FLUSH = b"0000"
+FLUSH = b"0000"
 _LENGTH = re.compile(rb"[0-9a-fA-F]{4}")
 _CAPABILITIES = re.compile(rb"\0([^\n]*)")
 _ERROR = re.compile(rb"[0-9a-f]{4}ERR ([^\n]*)")
@@ -45,7 +45,7 @@ class Advertisement:
         self.capabilities = frozenset(found[1].decode("latin-1").split() if found else ())
         if not found and (error := _ERROR.search(self.raw)):
             raise LanaiError(Reason.REMOTE_REFUSED, f"the remote refused: {text(error[1])}")
-        if not self.raw.endswith(_FLUSH):
+        if not self.raw.endswith(FLUSH):
             raise CutOffError("the remote's list of refs is incomplete")
         if "object-format=sha256" in self.capabilities:
             raise LanaiError(
@@ -77,14 +77,14 @@ def fetch_request(
     lines = [f"want {first} {asked}", *(f"want {id}" for id in others)]
     if shallow and "shallow" in offered:
         lines.append("deepen 1")
-    return _lines(lines) + _FLUSH + _lines([*(f"have {id}" for id in haves), "done"])
+    return _lines(lines) + FLUSH + _lines([*(f"have {id}" for id in haves), "done"])
 
 
 def push_request(offered: frozenset[str], leases: Mapping[str, Lease], pack: bytes) -> bytes:
     first, *others = (f"{old or _ZERO} {new or _ZERO} {ref}" for ref, (old, new) in leases.items())
     asked = _asking(offered, "report-status", "side-band-64k", "atomic", "quiet")
     commands = (pkt_line(line.encode()) for line in [f"{first}\0{asked}", *others])
-    return b"".join([*commands, _FLUSH, pack])
+    return b"".join([*commands, FLUSH, pack])
 
 
 async def packets(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

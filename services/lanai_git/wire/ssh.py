@@ -11,10 +11,9 @@ import asyncssh
 
 from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core.errors import LanaiError, Reason
-from lanai_git.wire.protocol import Advertisement
+from lanai_git.wire.protocol import FLUSH, Advertisement
 from lanai_git.wire.transport import CHUNK_BYTES, CONNECT_SECONDS, SILENCE_SECONDS, CutOffError, Transport
 
-_FLUSH = b"0000"
 _IDLE_SECONDS = 30
 # OpenSSH allows ten sessions on a connection.
 _SESSIONS = 4
@@ -45,7 +44,7 @@ class SshTransport(Transport):
         async with self._session(service) as (process, advertisement):
             # A host that refuses may have hung up already.
             with contextlib.suppress(BrokenPipeError):
-                process.stdin.write(_FLUSH)
+                process.stdin.write(FLUSH)
                 process.stdin.write_eof()
             return advertisement
 
@@ -86,7 +85,7 @@ class SshTransport(Transport):
         while chunk := await self._read(process):
             data += chunk
             while len(length := data[offset : offset + 4]) == 4:
-                if length == _FLUSH or not all(digit in b"0123456789abcdef" for digit in length):
+                if length == FLUSH or not all(digit in b"0123456789abcdef" for digit in length):
                     return bytes(data)
                 offset += int(length, 16)
         # Gitea prints an empty line when it refuses.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import abc
+import base64
 from collections.abc import AsyncIterator
 from typing import Any
 
+from lanai.engine.v1.repository_pb2 import Credentials
 from lanai_core.errors import LanaiError, Reason
 
 UPLOAD = "upload-pack"
@@ -46,3 +48,7 @@ class Transport(abc.ABC):
 
     async def close(self) -> None:
         return
+
+
+def basic_login(credentials: Credentials) -> str:
+    return base64.b64encode(f"{credentials.username}:{credentials.password}".encode()).decode()

@@ -242,4 +242,4 @@ def _ref(draft: Draft) -> str:
 
 
 def _package(view: View, draft: Draft) -> str:
-    return layout.relative(view.registration.directory, draft.path) or ""
+    return names.relative(view.registration.directory, draft.path) or ""

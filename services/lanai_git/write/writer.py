@@ -244,8 +244,8 @@ class Writer:
         if report.accepted:
             return _Refusal(_taken_in_part(report), {}, in_part=True)
         expected = expected if report.unpacked else tips | expected
-        error = LanaiError(Reason.REMOTE_REFUSED, f"the remote refused the push{_why(report)}")
-        return _Refusal(error, expected, contended=NOT_LOCKED in report.refused.values())
+        refused = LanaiError(Reason.REMOTE_REFUSED, f"the remote refused the push{_why(report)}")
+        return _Refusal(refused, expected, contended=NOT_LOCKED in report.refused.values())
 
     def _are_unmoved(self, expected: dict[str, str]) -> bool:
         with self.remote.mirror.reading() as db:

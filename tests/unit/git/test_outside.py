@@ -13,8 +13,8 @@ from lanai.engine.v1 import review_pb2
 from lanai.git.v1.git_pb2 import WebhookRequest
 from lanai_core import limits
 from lanai_core.errors import LanaiError, Reason
+from lanai_core.schedules import seconds_until
 from lanai_core.states import DELETION_PROPOSED, DRAFT, PROPOSED, PUBLISHED
-from lanai_git.schedule import seconds_until
 from tests.unit.git.harness import NAMESPACE, creation, deleting, kptfile, labelling, moving, updating
 
 CLONE = {"type": "clone", "clone": {"upstreamRef": {"upstreamRef": {"name": "bp.web.v1"}}}}
