@@ -10,6 +10,8 @@ PATH_BYTES = 1024
 PATH_DEPTH = 64
 # A whole package, its paths and the envelope fit in one message.
 MESSAGE_BYTES = PACKAGE_BYTES + 32 * MIB
+# Between services, an upgrade from a Git URL carries two versions of a package.
+INTERNAL_MESSAGE_BYTES = 2 * MESSAGE_BYTES
 
 YAML_DEPTH = 200
 YAML_ALIAS_NODES = 1_000_000

@@ -39,7 +39,7 @@ class Weight:
 def admit(size: int) -> None:
     """Says that the current call is about to hold so many bytes. Raises OVERLOADED if it may not."""
     if weight := _current.get():
-        weight.raise_to(size)
+        weight.raise_to(min(size, limits.PACKAGE_BYTES))
 
 
 def release() -> None:

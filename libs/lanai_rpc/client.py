@@ -20,15 +20,22 @@ CHANNEL_OPTIONS = (
     ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
     # A restarted service is back within moments, and gRPC's own back-off runs to minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.min_reconnect_backoff_ms", 1000),
     ("grpc.max_reconnect_backoff_ms", 500),
+    # Despite its name, how long an attempt to connect may take.
+    ("grpc.min_reconnect_backoff_ms", 1000),
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.enable_http_proxy", 0),
+)
+# For both ends of a call from one of Lanai's services to another.
+INTERNAL_OPTIONS = (
+    ("grpc.max_receive_message_length", limits.INTERNAL_MESSAGE_BYTES),
+    ("grpc.max_send_message_length", limits.INTERNAL_MESSAGE_BYTES),
+    ("grpc.enable_channelz", 0),
 )
 
 
 def channel(address: str, options: Sequence[tuple[str, int]] = ()) -> grpc.aio.Channel:
-    return grpc.aio.insecure_channel(address, [*CHANNEL_OPTIONS, *options])
+    return grpc.aio.insecure_channel(address, list(dict([*CHANNEL_OPTIONS, *options]).items()))
 
 
 def connect(api: type[S], through: grpc.aio.Channel, metadata: Mapping[str, str] | None = None) -> S:

@@ -16,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from lanai_core import limits, load
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context, reflection
+from lanai_rpc.client import INTERNAL_OPTIONS
 from lanai_rpc.intake import Intake
 from lanai_rpc.proxy import Service
 from lanai_rpc.status import STATUS_KEY, to_detail, to_status
@@ -39,7 +40,7 @@ _OPTIONS = (
 
 
 class Server:
-    """Reports NOT_SERVING until `ready` is called."""
+    """Reports NOT_SERVING until `ready` is called. An internal one is called only by other services."""
 
     def __init__(
         self,
@@ -47,13 +48,14 @@ class Server:
         address: str,
         interceptors: Sequence[grpc.aio.ServerInterceptor] = (),
         options: Sequence[tuple[str, int]] = (),
+        is_internal: bool = False,
     ) -> None:
-        self._server = grpc.aio.server(interceptors=interceptors, options=[*_OPTIONS, *options])
+        chosen = dict([*_OPTIONS, *(INTERNAL_OPTIONS if is_internal else ()), *options])
+        self._server = grpc.aio.server(interceptors=interceptors, options=list(chosen.items()))
         self._names = [service.DESCRIPTOR.full_name for service in services]
         for name, service in zip(self._names, services, strict=True):
-            self._add(
-                name, {m.name: _handler(m, getattr(service, m.name)) for m in service.DESCRIPTOR.methods}
-            )
+            methods = service.DESCRIPTOR.methods
+            self._add(name, {m.name: _handler(m, getattr(service, m.name), is_internal) for m in methods})
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         for name in reflection.SERVICES:
@@ -77,31 +79,31 @@ class Server:
         self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
 
 
-def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any, Any]:
+def _handler(method: MethodDescriptor, serve: Any, is_internal: bool) -> grpc.RpcMethodHandler[Any, Any]:
     intake, request_type = Intake(), GetMessageClass(method.input_type)
 
-    async def receive(call: grpc.aio.ServicerContext[Any, Any]) -> Any:
+    async def receive(given: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
         _enter(call)
         weight = load.Weight()
         # The reply is in memory until the client has taken it.
         call.add_done_callback(lambda _: weight.release())  # type: ignore[arg-type]
-        data = await intake.read(call)
+        data = given if is_internal else await intake.read(call)
         load.admit(len(data))
         try:
             return request_type.FromString(data)
         except DecodeError:
             raise LanaiError(Reason.INVALID_REQUEST, f"the request is no {method.input_type.name}") from None
 
-    async def unary(_: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
+    async def unary(given: Any, call: grpc.aio.ServicerContext[Any, Any]) -> Any:
         try:
-            return await serve(await receive(call))
+            return await serve(await receive(given, call))
         except Exception as error:
             await _abort(call, method, error)
 
-    async def stream(_: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
+    async def stream(given: Any, call: grpc.aio.ServicerContext[Any, Any]) -> None:
         reply = None
         try:
-            async with aclosing(serve(await receive(call))) as replies:
+            async with aclosing(serve(await receive(given, call))) as replies:
                 async for reply in replies:
                     await call.write(reply)
         except Exception as error:
@@ -114,12 +116,10 @@ def _handler(method: MethodDescriptor, serve: Any) -> grpc.RpcMethodHandler[Any,
                 await call.write(type(reply)(error=to_detail(failure)))
             await _abort(call, method, failure)
 
-    # Only a handler of a stream of requests runs before its request has arrived.
-    make: Any = (
-        grpc.stream_stream_rpc_method_handler
-        if method.server_streaming
-        else grpc.stream_unary_rpc_method_handler
-    )
+    # Only a handler of a stream of requests runs before its request has arrived. It costs more, and
+    # what reaches an internal service has been admitted already.
+    requests, replies = "unary" if is_internal else "stream", "stream" if method.server_streaming else "unary"
+    make = getattr(grpc, f"{requests}_{replies}_rpc_method_handler")
     handler: grpc.RpcMethodHandler[Any, Any] = make(
         stream if method.server_streaming else unary,
         None,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from lanai.cache.v1.cache_pb2 import Content
 from lanai.draft.v1.draft_pb2 import OpenDraftRequest
@@ -25,6 +25,8 @@ from lanai_core import names, states
 from lanai_core.errors import Code, LanaiError, Reason, raise_all
 from lanai_engine import permissions
 from lanai_engine.backends import Backends
+
+T = TypeVar("T")
 
 _ATTEMPTS = 8
 # How a request fails once it has been done.
@@ -62,16 +64,18 @@ class Draft:
 
     async def admit(self, validation: Awaitable[Verdict], *planned: PlanActionRequest) -> Plan:
         """Fails with the violations of both services at once. Returns the first plan."""
-        refusals: list[LanaiError] = []
-        plans = []
-        with _gathered(refusals):
-            self.rely_on(await validation)
-        for asked in planned:
-            with _gathered(refusals):
-                plans.append(await self.backends.lifecycle.PlanAction(asked))
+
+        async def plan_each() -> list[Plan | LanaiError]:
+            return [await _or_refusal(self.backends.lifecycle.PlanAction(asked)) for asked in planned]
+
+        # As separate processes, the two work at the same time.
+        verdict, answers = await asyncio.gather(_or_refusal(validation), plan_each())
+        plans = [answer for answer in answers if isinstance(answer, Plan)]
         for role in {plan.role for plan in plans}:
             permissions.require(role, self.change.namespace, self.name)
-        raise_all(refusals)
+        raise_all([answer for answer in (verdict, *answers) if isinstance(answer, LanaiError)])
+        assert isinstance(verdict, Verdict)
+        self.rely_on(verdict)
         self.change.audit.action = planned[0].action
         self.change.audit.time.CopyFrom(plans[0].time)
         return plans[0]
@@ -204,9 +208,8 @@ def _opening(request: WriteRequest, name: str, verb: str) -> OpenDraftRequest:
     )
 
 
-@contextmanager
-def _gathered(refusals: list[LanaiError]) -> Iterator[None]:
+async def _or_refusal(call: Awaitable[T]) -> T | LanaiError:
     try:
-        yield
+        return await call
     except LanaiError as error:
-        refusals.append(error)
+        return error

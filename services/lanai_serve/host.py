@@ -66,9 +66,10 @@ async def _start(settings: Settings, config: Path | None, alone: str, stack: Asy
     network = wiring.network
     if network and network.member:
         servicers.append(network.member)
-    options = SERVER_OPTIONS if network and name != "engine" else ()
+    is_internal = name != "engine"
+    options = SERVER_OPTIONS if network and is_internal else ()
     try:
-        server = Server(servicers, address, [gate.Gate(admit, observer.refused)], options)
+        server = Server(servicers, address, [gate.Gate(admit, observer.refused)], options, is_internal)
     except RuntimeError:
         raise LanaiError(Reason.INVALID_SETTINGS, f"cannot listen on {address}") from None
     await server.start()

@@ -20,6 +20,7 @@ from lanai_shards.member import Member
 from lanai_shards.router import Router
 
 _CLIENT_OPTIONS = (
+    *client.INTERNAL_OPTIONS,
     ("grpc.dns_min_time_between_resolutions_ms", 500),
     # A node that dies closes no connection.
     ("grpc.keepalive_time_ms", 10_000),

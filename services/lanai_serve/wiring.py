@@ -42,6 +42,9 @@ if TYPE_CHECKING:
 # A service's servicers, by the interface that each implements.
 Servicers = dict[Any, Any]
 
+# gRPC's own retries are for connections that a server retires, and cost a tenth of each call.
+_SOCKET_OPTIONS = (*client.INTERNAL_OPTIONS, ("grpc.enable_retries", 0))
+
 
 class Wiring:
     """`alone` names the one service of this process, or is empty for all."""
@@ -74,7 +77,7 @@ class Wiring:
         if self.network:
             return cast(S, self._routed_git) if name == "git" else self.network.connect(name, api)
         if name not in self.channels:
-            self.channels[name] = client.channel(self._settings.address_of(name))
+            self.channels[name] = client.channel(self._settings.address_of(name), _SOCKET_OPTIONS)
             self._stack.push_async_callback(self.channels[name].close, None)
         return client.connect(api, self.channels[name], {gate.SERVICE_TOKEN: self._settings.services.token})
 
