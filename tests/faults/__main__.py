@@ -18,6 +18,8 @@ ROUNDS = 20
 # A killed process forgets its leaks, so the later rounds kill none.
 KILLING_ROUNDS = 10
 KILLS_SHARE = 1 / 4
+# A server that refused everything would break no promise.
+WRITTEN_SHARE = 1 / 5
 # How far the last rounds may lie above those that follow the warm-up. Pools of connections vary.
 MEMORY_GROWTH, FILES_GROWTH = 1.05, 1.25
 
@@ -56,6 +58,8 @@ async def soak(directory, seed, operations, faults):
             for violation in violations[known:][:10]:
                 print(violation, flush=True)
         violations = [*await run.rebuild(), *growth(samples)]
+        if run.results["done"] < operations * WRITTEN_SHARE:
+            violations.append(f"idle: only {run.results['done']} writes were acknowledged")
         print(f"Results: {dict(run.results.most_common())}\nExpired cursors: {run.expiries}")
         return violations
 

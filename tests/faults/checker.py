@@ -36,6 +36,8 @@ class Checker:
     def __init__(self, remote, families):
         self.violations = []
         self.truth = Truth(remote, families, self.report)
+        # By family: from when to when a hook refused it.
+        self.hooked = defaultdict(list)
         self._objects = remote.objects
         self._writes = {}
         # What each installation is known to have seen: a push by a sync, and a version of each revision.
@@ -66,9 +68,14 @@ class Checker:
     def _check_write(self, call):
         result = call.results[-1]
         push, places = self.truth.landed.get(call.request_id, (None, {}))
+        if "REMOTE_REFUSED" in call.results and not self._was_hooked(call):
+            self.report("sunk by another write", call)
         if call.kind == "repeat":
-            return
-        if call.changed and push is None:
+            # Another installation may not have synced yet.
+            is_known = call.installation == self._writes[call.request_id].installation
+            if is_known and (result in _REFUSALS or not call.changed) and self.truth.is_on_record(call):
+                self.report("repeat denied", call)
+        elif call.changed and push is None:
             self.report("lost write", call)
         elif call.changed:
             # Marking a placeholder does not move the branch, and so does not learn of its newest files.
@@ -83,6 +90,10 @@ class Checker:
                 self.report("done but denied", call)
         elif result not in PASSING and not self._could_be_told(call):
             self.report("groundless answer", call)
+
+    def _was_hooked(self, call):
+        spells = self.hooked[model.family_of(call.write.package)]
+        return any(began < call.ended and call.began < ended for began, ended in spells)
 
     def _could_be_told(self, call):
         """Whether the refusal, or that there was nothing to do, was true of a state it may have seen."""

@@ -128,7 +128,8 @@ class Client:
             self._run.done.append((write, call.request_id, send))
         if self._run.done and self._random.random() < 0.02:
             old, request_id, again = self._random.choice(self._run.done)
-            await self._call(Call(self._installation.name, "repeat", old, request_id), again)
+            repeat = Call(self._installation.name, "repeat", old, request_id)
+            repeat.changed = getattr(await self._call(repeat, again), "changed", True)
         if write.kind == "delete_package" or reply.deleted:
             return None
         self._note(call, reply.package_revision)

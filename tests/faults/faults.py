@@ -117,7 +117,7 @@ class Faults:
 
     async def _hook(self):
         # Only one family is refused, so that a shared push has to be split.
-        family = self._random.choice(self._run.families)
+        family, began = self._random.choice(self._run.families), time.monotonic()
         self._remote.hook(REPOSITORY, "pre-receive", f"! grep -q /{family}/")
         try:
             for _ in range(3):
@@ -125,6 +125,7 @@ class Faults:
         finally:
             with self._remote.turn:
                 self._remote.hook(REPOSITORY, "pre-receive", None)
+            self._run.checker.hooked[family].append((began, time.monotonic()))
 
     async def _no_atomic_push(self):
         try:
