@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lanai.engine.v1 import revision_calls_pb2 as pb
 from lanai.engine.v1.review_pb2 import ACTION_CREATE
-from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec
-from lanai.lifecycle.v1.lifecycle_pb2 import PlanActionRequest
+from lanai.engine.v1.revision_pb2 import PackageRevision, PackageRevisionSpec, Task
+from lanai.lifecycle.v1.lifecycle_pb2 import Plan, PlanActionRequest
 from lanai.task.v1.task_pb2 import ApplyTaskRequest
 from lanai.validation.v1.validation_pb2 import ValidateCreateRequest
 from lanai_cache.reader import Cache
@@ -21,38 +21,26 @@ class CreateCalls(Calls):
     async def CreatePackageRevision(
         self, request: pb.CreatePackageRevisionRequest, new_package: bool = False, of_fleet: bool = False
     ) -> pb.WriteResponse:
-        """In a fleet, the server chose an upgrade's source as the latest, perhaps minutes ago."""
         backends = self.backends
 
         async def fill(draft: Draft) -> None:
             revision = _requested(request, draft.name)
-            task = revision.spec.tasks[0]
-            sources = Sources(backends, request.namespace)
+            task, sources = revision.spec.tasks[0], Sources(backends, request.namespace)
             lock = await sources.complete(task)
             latest = await _latest(backends.cache, revision)
-            if latest is not None:
-                revision.metadata.labels.update(
-                    {**stored_metadata(latest.metadata).labels, **revision.metadata.labels}
-                )
-
-            validation = ValidateCreateRequest(revision=revision, new_package=new_package)
-            planned = PlanActionRequest(action=ACTION_CREATE, revision=revision)
-            plan = await draft.admit(backends.validator.ValidateCreate(validation), planned)
-
-            repository = await backends.cache.get_repository(request.namespace, revision.spec.repository)
-            revision.status.deployment = repository.spec.deployment
+            _inherit_labels(revision, latest)
+            plan = await _admit(draft, revision, new_package)
+            await _mark_deployment(backends.cache, revision)
             resolved = await sources.resolve(task, lock, revision, request.on_conflict)
             result = await backends.tasks.ApplyTask(
                 ApplyTaskRequest(revision=revision, task=resolved, values=request.values)
             )
-
             edit = await draft.take(revision, plan, result, before=resolved.local)
             edit.task.CopyFrom(task)
-            from_latest = of_fleet or (latest is not None and latest.metadata.name == task.upgrade.local)
-            if task.HasField("upgrade") and from_latest and await backends.cache.branch_tree(revision):
+            edit.metadata.CopyFrom(stored_metadata(revision.metadata))
+            if _upgrades_latest(task, latest, of_fleet) and await backends.cache.branch_tree(revision):
                 # This is no restore: whatever else the branch holds, such as a hotfix, must not be undone.
                 edit.base_tree_id = resolved.local.tree_id
-            edit.metadata.CopyFrom(stored_metadata(revision.metadata))
 
         spec = request.package_revision.spec
         name = names.revision_name(spec.repository, spec.package_name, spec.workspace_name)
@@ -96,3 +84,26 @@ def _requested(request: pb.CreatePackageRevisionRequest, name: str) -> PackageRe
     if not spec.tasks:
         spec.tasks.add().init.description = f"{spec.package_name} description"
     return revision
+
+
+def _inherit_labels(revision: PackageRevision, latest: PackageRevision | None) -> None:
+    if latest is not None:
+        labels = revision.metadata.labels
+        labels.update({**stored_metadata(latest.metadata).labels, **labels})
+
+
+async def _admit(draft: Draft, revision: PackageRevision, new_package: bool) -> Plan:
+    validation = ValidateCreateRequest(revision=revision, new_package=new_package)
+    planned = PlanActionRequest(action=ACTION_CREATE, revision=revision)
+    return await draft.admit(draft.backends.validator.ValidateCreate(validation), planned)
+
+
+async def _mark_deployment(cache: Cache, revision: PackageRevision) -> None:
+    repository = await cache.get_repository(revision.metadata.namespace, revision.spec.repository)
+    revision.status.deployment = repository.spec.deployment
+
+
+def _upgrades_latest(task: Task, latest: PackageRevision | None, of_fleet: bool) -> bool:
+    """In a fleet, the server chose the source as the latest, perhaps minutes ago."""
+    is_latest = latest is not None and latest.metadata.name == task.upgrade.local
+    return task.HasField("upgrade") and (of_fleet or is_latest)
