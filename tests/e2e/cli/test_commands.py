@@ -1,68 +1,17 @@
-"""The `lanai` command against a real server. Most calls are in this process, which is far cheaper."""
+"""The `lanai` command against a real server."""
 
-import io
 import json
 import os
-import pty
 import re
-import shlex
-import signal
-import subprocess
-import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 import yaml
 
-from lanai_cli.main import main
-from lanai_sdk import directory
-from tests.support import needs
-from tests.support.git_server import GitServer, commit, create_repository, git
+from tests.e2e.cli.conftest import WEB
+from tests.support.git_server import GitServer, commit, git
 
-WEB = directory.read(needs.ROOT / "examples/blueprints/web")
 BAD_STEP = "    - image: starlark:v0.5\n      configMap:\n        source: fail('not today')\n"
-
-
-class Run(NamedTuple):
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        return [re.split("   +", line) for line in self.out.splitlines()]
-
-
-@pytest.fixture
-def lanai(single_server, namespace, tmp_path, monkeypatch, capsysbinary):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LANAI_SERVER", single_server.address)
-    monkeypatch.setenv("LANAI_TOKEN", single_server.token)
-    monkeypatch.setenv("LANAI_NAMESPACE", namespace)
-    monkeypatch.setenv("LANAI_DEBUG", "1")
-
-    def run(line, stdin="", code=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        got = main(shlex.split(line))
-        result = Run(*(text.decode() for text in capsysbinary.readouterr()))
-        assert got == code, result
-        return result
-
-    return run
-
-
-@pytest.fixture
-def site(lanai, tmp_path):
-    """`blueprints.web.v1`, and its clone `site.shop.v1` as a draft."""
-    blueprints = create_repository(
-        tmp_path / "blueprints.git", {f"web/{path}": file.data for path, file in WEB.items()}
-    )
-    git(blueprints, "tag", "web/v1", "main")
-    create_repository(tmp_path / "site.git")
-    assert lanai("repo register ./blueprints.git") == ("", "")
-    lanai("repo reg site.git --deployment=true")
-    assert lanai("rpkg clone blueprints.web.v1 shop --repository site").out == "site.shop.v1 created\n"
-    return tmp_path / "site.git"
 
 
 def publish(lanai, name):
@@ -80,10 +29,6 @@ def new_blueprint(lanai):
     lanai("rpkg copy blueprints.web.v1 --workspace v2")
     edit(lanai, "blueprints.web.v2", "deployment.yaml", "nginx:1.27", "nginx:1.28")
     publish(lanai, "blueprints.web.v2")
-
-
-def process(*words, **options):
-    return subprocess.Popen([needs.program("lanai"), *words], **options)
 
 
 def test_a_revision_from_clone_to_deletion(lanai, site):
@@ -388,45 +333,3 @@ def test_the_shell_completes_names(lanai, site, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", words)
         monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
         assert lanai("").out == f"plain,{expected}\n"
-
-
-def test_a_watch_prints_changes_until_it_is_interrupted(lanai, site):
-    words = ["rpkg", "get", "site.shop.v1", "--watch", "--output-watch-events", "--no-headers"]
-    with process(*words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
-        try:
-            first = watch.stdout.readline().split()
-            lanai("rpkg propose site.shop.v1")
-            second = watch.stdout.readline().split()
-        finally:
-            watch.send_signal(signal.SIGINT)
-        assert (watch.stderr.read(), watch.wait()) == ("", 130)
-    assert [(row[0], row[6]) for row in (first, second)] == [("ADDED", "Draft"), ("MODIFIED", "Proposed")]
-
-
-def test_a_closed_pipe_is_no_error_message(lanai, site):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with process("rpkg", "get", stdout=writer, stderr=subprocess.PIPE) as listing:
-        os.close(writer)
-        assert (listing.stderr.read(), listing.wait()) == (b"", 141)
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_disk_is_a_plain_error(lanai):
-    environment = os.environ | {"PYTHONUNBUFFERED": ""}
-    with (
-        open("/dev/full", "wb") as full,
-        process("whoami", stdout=full, stderr=subprocess.PIPE, env=environment) as run,
-    ):
-        assert run.stderr.read() == b"Error: cannot write the output: No space left on device\n"
-    assert run.wait() == 1
-
-
-def test_a_terminal_gets_colour_but_not_a_package_s_escapes(lanai, site):
-    lanai("rpkg put site.shop.v1 notes.txt -", "\x1b[2Jgone\n")
-    ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
-    with process("rpkg", "diff", "site.shop.v1", stdout=theirs, env=environment), open(ours, "rb") as screen:
-        os.close(theirs)
-        line = next(line for line in screen if b"gone" in line)
-    assert line == b"\x1b[32m    +\\x1b[2Jgone\x1b[0m\r\n"
