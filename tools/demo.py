@@ -28,6 +28,9 @@ In another terminal, from this directory:
   lanai rpkg propose sites.shop.v1
   lanai rpkg approve sites.shop.v1
   git -C .lanai/sites.git show main:shop/deployment.yaml
+
+Or call the API, if you have grpcurl:
+
   grpcurl -plaintext -H "authorization: Bearer $LANAI_TOKEN" $LANAI_SERVER \\
     lanai.engine.v1.CaDEngine/ListPackageRevisions
 

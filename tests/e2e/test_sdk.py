@@ -168,7 +168,7 @@ def test_a_watch_over_tls_outlives_the_server(tmp_path):
 
 def test_the_manual_s_examples_run(single_server, namespace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    create_repository(tmp_path / "blueprints.git")
+    subprocess.run(["git", "init", "--quiet", "--bare", "blueprints.git"], check=True)
     for name, value in {
         "SERVER": single_server.address,
         "TOKEN": single_server.token,

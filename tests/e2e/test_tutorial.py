@@ -1,4 +1,4 @@
-"""The commands that `make run` prints, and those of the tutorial, do what they say."""
+"""The commands that `make run` prints, and those of the README and the tutorial, do what they say."""
 
 import os
 import re
@@ -38,6 +38,12 @@ def test_the_commands_that_make_run_prints(demo, tmp_path):
     output = shell("\n".join(re.findall(r"^  (.*)", demo, re.MULTILINE)), tmp_path)
     assert "  namespace: shop" in output
     assert '"publishedBy": "admin"' in output
+
+
+def test_the_readme(demo, tmp_path):
+    start, commands = re.findall(r"```sh\n(.*?)```", (needs.ROOT / "README.md").read_text(), re.DOTALL)
+    assert start.startswith("make run")
+    assert "  namespace: shop" in shell(commands, tmp_path)
 
 
 def test_the_tutorial(demo, tmp_path):
