@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 
@@ -14,8 +15,9 @@ from lanai_diff._unified import change_type
 from lanai_kpt.package import is_resource_path
 from lanai_kpt.resource import Resource
 from lanai_merge.identity import identify, is_kptfile
-from lanai_merge.schema import Schemas
-from lanai_yaml import Map, Node, parse
+from lanai_merge.memo import tidy
+from lanai_merge.schema import Schema, Schemas
+from lanai_yaml import Map, Node, YamlFile, parse
 
 Pair = tuple[Resource | None, Resource | None]
 
@@ -40,15 +42,30 @@ def compare_resources(
     old: list[Resource] = []
     new: list[Resource] = []
     structured = set()
-    for path, (before, after) in changed.items():
-        sides = _read(path, before), _read(path, after)
-        if sides[0] is not None and sides[1] is not None:
-            old += sides[0]
-            new += sides[1]
-            structured.add(path)
-    pairs = [(before, after) for before, after in _pair(old, new) if not _same(before, after)]
-    schemas = Schemas(_definitions(files, {after.kind for before, after in pairs if before and after}))
-    entries = (_compare(before, after, schemas) for before, after in pairs)
+    schema_of = _schemas(files)
+    entries: list[ResourceDiff] = []
+
+    def compare(pairs: list[Pair]) -> None:
+        entries.extend(_compare(*pair, schema_of) for pair in pairs if not _same(*pair))
+
+    for path, versions in changed.items():
+        tidy()
+        before, after = (_read(path, version) for version in versions)
+        if before is None or after is None:
+            continue
+        structured.add(path)
+        ours, theirs = (
+            [Resource(node.ensure_map(), path) for node in it.documents] for it in (before, after)
+        )
+        # A file that kept its resources is done with at once, so that memory follows the largest file.
+        if len(ours) == len(theirs) and all(map(all, pairs := _pair(ours, theirs))):
+            compare(pairs)
+            before.close()
+            after.close()
+        else:
+            old += ours
+            new += theirs
+    compare(_pair(old, new))
     # A keyed list that was only reordered leaves nothing to say.
     result = [
         entry for entry in entries if entry.type != CHANGE_TYPE_MODIFIED or entry.fields or entry.old_file
@@ -56,20 +73,21 @@ def compare_resources(
     return sorted(result, key=lambda entry: entry.file), structured
 
 
-def _read(path: str, file: File | None) -> list[Resource] | None:
+def _read(path: str, file: File | None) -> YamlFile | None:
     """None unless the file holds only resources."""
     if file is None:
-        return []
+        return YamlFile()
     if not is_resource_path(path) or file.mode not in (REGULAR, EXECUTABLE):
         return None
     try:
-        documents = parse(file.data).documents
-        resources = [Resource(node, path) for node in documents if isinstance(node, Map)]
-        for resource in resources:
-            resource.check()
+        parsed = parse(file.data)
+        for node in parsed.documents:
+            if not isinstance(node, Map):
+                return None
+            Resource(node, path).check()
     except LanaiError:
         return None
-    return resources if len(resources) == len(documents) else None
+    return parsed
 
 
 def _pair(old: list[Resource], new: list[Resource]) -> list[Pair]:
@@ -90,14 +108,29 @@ def _same(before: Resource | None, after: Resource | None) -> bool:
     return bool(before and after and before.path == after.path and before.node.equals(after.node))
 
 
-def _definitions(files: Mapping[str, File], kinds: set[str]) -> Iterator[Node]:
-    """CRDs are large, so only files that may define one of the kinds are parsed."""
-    for path, file in files.items():
-        if b"CustomResourceDefinition" in file.data and any(kind.encode() in file.data for kind in kinds):
-            yield from (resource.node for resource in _read(path, file) or ())
+def _schemas(files: Mapping[str, File]) -> Callable[[Resource], Schema]:
+    """CRDs are large, so only files that may define a kind that is asked about are parsed."""
+
+    @functools.cache
+    def with_crds() -> list[str]:
+        return [path for path, file in files.items() if b"CustomResourceDefinition" in file.data]
+
+    @functools.cache
+    def documents(path: str) -> list[Node]:
+        return (_read(path, files[path]) or YamlFile()).documents
+
+    def definitions(kind: str) -> Iterator[Node]:
+        for path in with_crds():
+            if kind.encode() in files[path].data:
+                yield from documents(path)
+
+    of_kind = functools.cache(lambda kind: Schemas(definitions(kind)))
+    return lambda resource: of_kind(resource.kind).of(resource.node)
 
 
-def _compare(before: Resource | None, after: Resource | None, schemas: Schemas) -> ResourceDiff:
+def _compare(
+    before: Resource | None, after: Resource | None, schema_of: Callable[[Resource], Schema]
+) -> ResourceDiff:
     shown = after or before
     assert shown
     ref = ResourceRef(**shown.ref._asdict())
@@ -105,5 +138,5 @@ def _compare(before: Resource | None, after: Resource | None, schemas: Schemas) 
     if before and after:
         if before.path != after.path:
             result.old_file = before.path
-        result.fields.extend(compare_fields(before.node, after.node, schemas.of(after.node)))
+        result.fields.extend(compare_fields(before.node, after.node, schema_of(after)))
     return result

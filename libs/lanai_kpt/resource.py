@@ -71,9 +71,6 @@ class Resource:
     def ref(self) -> Ref:
         return Ref(self.api_version, self.kind, self.name, self.namespace)
 
-    def label(self, key: str) -> str:
-        return self.node.text_at("metadata", "labels", key)
-
     def annotation(self, key: str) -> str:
         return self.node.text_at("metadata", "annotations", key)
 

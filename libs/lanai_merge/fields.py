@@ -60,7 +60,7 @@ class Merger:
         if equal(original, upstream):
             if not (original and upstream and local) or local.is_alias:
                 return local
-            if not self.comments and original.written_as(upstream):
+            if original.commented_as(upstream) if self.comments else original.written_as(upstream):
                 return local
         elif not self.exact and (_clears(original, upstream) or _clears(original, local)):
             return None

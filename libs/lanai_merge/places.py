@@ -102,6 +102,12 @@ class Editor:
         elif node:
             self._returned[path].append((position, node))
 
+    def forget(self, path: str) -> None:
+        """Frees a file that was only read."""
+        self._resources.pop(path, None)
+        self._items.clear()
+        self._tree.forget(path)
+
     def files(self, original: Files | None = None) -> Files:
         """A file goes with its last resource, unless it has comments that `original` lacks."""
         for path in self._edited - self._whole:

@@ -7,6 +7,7 @@ puts back was never an edit.
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 
 from lanai_core.files import File, Files
@@ -14,6 +15,7 @@ from lanai_kpt.kptfile import Kptfile
 from lanai_merge.fields import is_absent
 from lanai_merge.identity import is_kptfile
 from lanai_merge.losses import Probe
+from lanai_merge.memo import tidy
 from lanai_merge.places import Editor, Unreachable, Value, restore
 from lanai_merge.trees import Tree, edited_paths, is_edited
 from lanai_yaml import Node
@@ -45,7 +47,13 @@ def put_back(local: Files, asked: Files, rendered: Files, probes: Sequence[Probe
             return False
         return _same(after, own, probe) and not _same(before, own, probe)
 
-    return [came_back(probe) for probe in probes]
+    answers: list[bool] = []
+    for path, in_file in itertools.groupby(probes, lambda probe: probe.place.path):
+        tidy()
+        answers += map(came_back, in_file)
+        for editor in editors:
+            editor.forget(path)
+    return answers
 
 
 def _same(value: Value, own: Value, probe: Probe) -> bool:

@@ -48,6 +48,7 @@ class Tree:
         # Past this, a large package would only push its own files out of the cache.
         self._shareable = _SHARED_BYTES // 4
         self._parsed: dict[str, YamlFile | None] = {}
+        self._shared: set[YamlFile | None] = set()
 
     @cached_property
     def paths(self) -> Collection[str]:
@@ -63,12 +64,15 @@ class Tree:
         if self._editable:
             return _parse(data)
         self._shareable -= len(data)
-        return _parse_shared(data) if self._shareable >= 0 else _parse_to_read(data)
+        if self._shareable < 0:
+            return _parse_to_read(data)
+        self._shared.add(file := _parse_shared(data))
+        return file
 
     def forget(self, path: str) -> None:
         """Nodes of the file that were edited must not be used again."""
         file = self._parsed.pop(path, None)
-        if file and (self._editable or self._shareable < 0):
+        if file and file not in self._shared:
             file.close()
 
     def documents(self, path: str) -> list[Node]:

@@ -142,7 +142,10 @@ def answer(function: Callable[..., Any], args: Sequence[Any], seconds: float) ->
         error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
         kind, value = RAISED, error
     _set_clock(0)
-    _channel.send(kind, value, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _RETIRE_SIZE)
+    try:
+        _channel.send(kind, value, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _RETIRE_SIZE)
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY_EXIT)
 
 
 def main(descriptor: int) -> None:

@@ -21,6 +21,7 @@ Every Node (a Map, Seq or Scalar)
     equals(node_or_plain)                by value, whatever the key order; 1, 1.0, True and "1" all differ
     written_as(node)                     scalars with one text, style and tag; collections with one text,
                                          if neither is edited or has anchors
+    commented_as(node)                   unedited block entries with one text, all their comments included
     copy()                               deep, with comments and styles; constant time if unedited
     lookup(*path) -> Node | None         steps are keys (str) and positions (int)
     map_at(*path), seq_at(*path), scalar_at(*path)     None unless a node of that kind is there

@@ -15,16 +15,15 @@ from lanai_yaml._quoting import BLOCK_STYLES
 from lanai_yaml._source import Raw, Source, is_empty, is_merge
 
 BREAKS = "\r\n\x85\u2028\u2029"
-_BREAK = rf"(?:\r\n|[{BREAKS}])"
-_COMMENT = rf"#[^{BREAKS}]*+"
-_SPACE = rf"(?:[ \t{BREAKS}]++|{_COMMENT})*+"
+BREAK = rf"(?:\r\n|[{BREAKS}])"
+COMMENT = rf"#[^{BREAKS}]*+"
+_SPACE = rf"(?:[ \t{BREAKS}]++|{COMMENT})*+"
 _PROPERTY = rf"(?:&[\w-]++|!<[^>]*+>|![^ \t{BREAKS}]*+)"
 
 _SKIP = re.compile(_SPACE)
-_TAIL = re.compile(rf"([ \t]*+(?:{_COMMENT})?)({_BREAK}?)")
-_KEY_TAIL = re.compile(rf":([ \t]*+(?:{_COMMENT})?){_BREAK}")
-_FLOW_TAIL = re.compile(rf"(?:[ \t]*+{_COMMENT})?")
-_TRIVIA = re.compile(rf"(?:[ \t]*+(?:{_COMMENT})?{_BREAK})*+")
+TAIL = re.compile(rf"([ \t]*+(?:{COMMENT})?)({BREAK}?)")
+_FLOW_TAIL = re.compile(rf"(?:[ \t]*+{COMMENT})?")
+_TRIVIA = re.compile(rf"(?:[ \t]*+(?:{COMMENT})?{BREAK})*+")
 _PROPERTIES = re.compile(rf"(?:{_PROPERTY}(?:{_SPACE}{_PROPERTY})?)?")
 _HEADER = re.compile(r"[|>][-+0-9]*")
 _MARKER = re.compile(rf"(?<![^{BREAKS}])(?:---|%)")
@@ -155,7 +154,7 @@ def trivia_start(text: str, line_start: int) -> int:
 def block_scalar(source: Source, raw: Raw) -> BlockScalar:
     text, start, end = source.text, content_start(source, raw), raw.end_mark.index
     header_end = match_end(_HEADER, text, start)
-    body_start = match_end(_TAIL, text, header_end)
+    body_start = match_end(TAIL, text, header_end)
     keep = "+" in text[start:header_end]
     lines = text[body_start:end].splitlines(keepends=True)
     written = next((line for line in lines if line.strip(" " + BREAKS)), None)
@@ -185,7 +184,7 @@ def end_of_lines(source: Source, leaf: Raw) -> int:
     """The start of the line after a leaf."""
     if is_block_scalar(leaf):
         return block_scalar(source, leaf).end
-    return match_end(_TAIL, source.text, leaf.end_mark.index)
+    return match_end(TAIL, source.text, leaf.end_mark.index)
 
 
 def _after_colon(source: Source, key: Raw, value: Raw) -> int | None:
@@ -231,36 +230,10 @@ def _cut_value(source: Source, slot: Slot, mark: int, value: Raw) -> int:
 
 
 def _cut_tail(text: str, slot: Slot, position: int) -> int:
-    match = _TAIL.match(text, position)
+    match = TAIL.match(text, position)
     assert match
     slot.tail, slot.eol = match.groups()
     return match.end()
-
-
-def simple_tail(source: Source, collection: Raw | None, position: int) -> str | None:
-    """The tail of a block entry in one of the usual forms, or else None."""
-    if collection is None:
-        root = source.roots[position]
-        return "" if not root.start_mark.index and is_block(root) and not properties(source, root) else None
-    if collection.flow_style:
-        return None
-    text, value = source.text, collection.value[position]
-    key, value = value if type(value) is tuple else (None, value)
-    if type(value) is ScalarNode:
-        if value.style in BLOCK_STYLES or not value.value:
-            return None
-    elif is_block(value):
-        start = value.start_mark.index
-        if text[start] in "&!":
-            return None
-        if key is None:
-            return "" if text[max(start - 2, 0) : start] == "- " else None
-        match = _KEY_TAIL.match(text, key.end_mark.index)
-        return match and match[1]
-    if key is not None and key.start_mark.line != value.start_mark.line:
-        return None
-    match = _TAIL.match(text, value.end_mark.index)
-    return match and match[1]
 
 
 def _share_trivia(trivia: str, previous: Slot | None, slot: Slot) -> None:

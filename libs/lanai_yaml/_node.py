@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from yaml import MappingNode
 
 from lanai_core.errors import LanaiError, Reason
-from lanai_yaml._layout import Slot, layout, simple_tail
+from lanai_yaml import _glance
+from lanai_yaml._layout import Slot, layout
 from lanai_yaml._output import comment_lines
 from lanai_yaml._source import Raw, Source
 from lanai_yaml._typing import same
@@ -48,8 +49,14 @@ class Seat:
     @property
     def tail(self) -> str:
         """The slot's tail, without the cost of cutting the whole collection if that can be spared."""
-        found = None if self._slot else simple_tail(self.source, self.collection, self.position)
+        found = None if self._slot else _glance.tail(self.source, self.collection, self.position)
         return self.slot.tail if found is None else found
+
+    @property
+    def head(self) -> str:
+        """The slot's head, likewise."""
+        span = None if self._slot else _glance.above(self.source, self.collection, self.position)
+        return "" if span and self.source.text.find("#", *span) < 0 else self.slot.head
 
 
 def comment_text(written: str) -> str:
@@ -94,6 +101,13 @@ class Node:
 
     def written_as(self, other: Node) -> bool:
         raise NotImplementedError
+
+    def commented_as(self, other: Node) -> bool:
+        ours, theirs = self._origin, other._origin
+        if not (ours and theirs and self._state == other._state == PRISTINE):
+            return False
+        lines = _glance.lines(ours.source, ours.collection, ours.position)
+        return lines is not None and lines == _glance.lines(theirs.source, theirs.collection, theirs.position)
 
     @property
     def is_null(self) -> bool:
@@ -209,7 +223,7 @@ class Node:
     def head_comment(self) -> str:
         if self._head is not None:
             return self._head
-        return comment_text(self._seat.slot.head) if self._seat else ""
+        return comment_text(self._seat.head) if self._seat else ""
 
     @head_comment.setter
     def head_comment(self, text: str) -> None:

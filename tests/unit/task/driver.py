@@ -126,8 +126,8 @@ def _done(base, result):
 
 
 @contextlib.asynccontextmanager
-async def running():
-    pool, store = Pool(size=1), MemoryStore()
+async def running(**limits):
+    pool, store = Pool(size=1, **limits), MemoryStore()
     try:
         yield Tasks(TaskService(Cache(store, None), RendererService(pool), pool), store)
     finally:

@@ -46,7 +46,8 @@ async def test_a_worker_can_ask_its_parent(pool):
 
 
 @pytest.mark.parametrize(
-    ("job", "cause"), [((bytearray, 200 * MIB), "100 MiB"), ((os._exit, 3), "exit code 3")]
+    ("job", "cause"),
+    [((bytearray, 200 * MIB), "100 MiB"), ((bytes, 60 * MIB), "100 MiB"), ((os._exit, 3), "exit code 3")],
 )
 async def test_a_lost_worker_is_replaced(pool, job, cause):
     with pytest.raises(WorkerLost, match=cause):

@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import re
 import subprocess
 import tarfile
+import weakref
 from io import BytesIO
 
 import pytest
@@ -63,8 +65,33 @@ def rewriting_gives_the_same_bytes(rng):
 def comments_read_the_same_once_the_text_is_cut(rng):
     _, file = generated(rng, anchors=True)
     nodes = [node for root in file.documents for node in walk(root) if not node.is_alias]
-    before = [node.comment for node in reversed(nodes)][::-1]
-    assert [(node.head_comment, node.comment)[1] for node in nodes] == before
+    before = [(node.comment, node.head_comment) for node in reversed(nodes)][::-1]
+    assert all(node._seat.slot for node in nodes if node._seat)
+    assert [(node.comment, node.head_comment) for node in nodes] == before
+
+
+def a_changed_comment_shows_in_every_entry_that_holds_it(rng):
+    data, file = generated(rng)
+    marks = [found.end() for found in re.finditer(rb"# ", data)]
+    at = rng.choice(marks or [0])
+    changed = parse(data[:at] + b"new " * bool(marks) + data[at:])
+    for old, new in zip(
+        *([n for root in it.documents for n in walk(root)] for it in (file, changed)), strict=True
+    ):
+        if old.commented_as(new):
+            assert [(n.comment, n.head_comment) for n in walk(old)] == [
+                (n.comment, n.head_comment) for n in walk(new)
+            ]
+
+
+def a_closed_file_is_freed_without_the_collector(rng):
+    _, file = generated(rng)
+    values = [root.plain() for root in file.documents]
+    nodes = [weakref.ref(node) for root in file.documents for node in walk(root)]
+    file.close()
+    assert canonical([root.plain() for root in file.documents]) == canonical(values)
+    del file
+    assert not any(node() for node in nodes)
 
 
 def edits_match_plain_data(rng):
@@ -203,6 +230,8 @@ PROPERTIES = [
     edits_match_plain_data,
     edits_with_anchors_are_written_as_they_read,
     an_edit_through_an_alias_changes_nothing_else,
+    a_changed_comment_shows_in_every_entry_that_holds_it,
+    a_closed_file_is_freed_without_the_collector,
     additions_keep_every_comment,
     setting_a_scalar_changes_one_line,
     equality_is_that_of_plain_data,
