@@ -1,5 +1,5 @@
 # The policies decide. The webhook only fills in the annotations that say who did what, and the policies
-# check each of them, so nothing can be forged while it is down.
+# check each of them, so no author or approver can be forged or left out while it is down.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -28,10 +28,42 @@ spec:
       expression: >-
         has(object.spec.subpackageOperation) && (variables.created ||
         object.spec.?subpackageOperation != oldObject.spec.?subpackageOperation)
+    - {name: signature, expression: "string(object.metadata.generation) + ':' + variables.user"}
+    - name: edits
+      expression: >-
+        variables.created || object.spec.?subpackageOperation != oldObject.spec.?subpackageOperation ||
+        object.spec.?readinessGates != oldObject.spec.?readinessGates ||
+        object.spec.?packageMetadata != oldObject.spec.?packageMetadata
+    # Whose edit the controller has yet to make, if anyone's.
+    - {name: last, expression: "variables.before[?'lanai.dev/edited-by'].orValue('').split(':', 2)"}
+    - name: waiting
+      expression: >-
+        variables.last[0].matches('^[0-9]{1,18}$') && size(variables.last) == 2 &&
+        int(variables.last[0]) > oldObject.?status.?settledGeneration.orValue(0) ? variables.last[1] : ''
+    # What edited-entries must start with, or nothing if it must be absent. lanai_controller/editors.py has the format.
+    - name: earlier
+      expression: >-
+        variables.waiting == '' ? '' : variables.before[?'lanai.dev/edited-entries']
+        .orValue(variables.waiting == variables.user ? '' : variables.waiting + '\t*\n')
+    - {name: entries, expression: "variables.now[?'lanai.dev/edited-entries'].orValue('')"}
+    - {name: labels, expression: "[oldObject, object].map(one, one.spec.?packageMetadata.?labels.orValue({}))"}
+    - {name: notes, expression: "[oldObject, object].map(one, one.spec.?packageMetadata.?annotations.orValue({}))"}
+    - name: gates
+      expression: >-
+        [oldObject, object].map(one, one.spec.?readinessGates.orValue([]).map(gate, gate.?conditionType.orValue('')))
+    - name: changed
+      expression: >-
+        (variables.labels[0].filter(key, !(key in variables.labels[1])) + variables.labels[1].filter(key,
+        variables.labels[0][?key] != variables.labels[1][?key])).map(key, 'packageLabels/' + key) +
+        (variables.notes[0].filter(key, !(key in variables.notes[1])) + variables.notes[1].filter(key,
+        variables.notes[0][?key] != variables.notes[1][?key])).map(key, 'packageAnnotations/' + key) +
+        (variables.gates[0] + variables.gates[1]).filter(gate,
+        (gate in variables.gates[0]) != (gate in variables.gates[1])).map(gate, 'readinessGates/' + gate) +
+        (object.spec.?subpackageOperation != oldObject.spec.?subpackageOperation ? ['subpackageOperation'] : [])
     - name: written
       expression: >-
-        ['created-by', 'edited-by', 'moved-by', 'approved-by', 'approved-tree', 'source-allowed-by',
-        'subpackage-allowed-by'].filter(key, 'lanai.dev/' + key in variables.now &&
+        ['created-by', 'edited-by', 'edited-entries', 'moved-by', 'approved-by', 'approved-tree',
+        'source-allowed-by', 'subpackage-allowed-by'].filter(key, 'lanai.dev/' + key in variables.now &&
         variables.now[?('lanai.dev/' + key)] != variables.before[?('lanai.dev/' + key)])
     - name: registers
       expression: >-
@@ -70,15 +102,40 @@ spec:
       reason: Forbidden
       message: lanai.dev/approved-by and lanai.dev/approved-tree can be set only by an approval
     - expression: >-
-        !('created-by' in variables.written) ||
-        (variables.created && variables.now['lanai.dev/created-by'] == variables.user)
-      reason: Forbidden
-      message: lanai.dev/created-by can name only the user who creates the resource
+        !variables.edits || variables.earlier != '' ||
+        (variables.now[?'lanai.dev/edited-by'].orValue('') == variables.signature &&
+        (!variables.created || variables.now[?'lanai.dev/created-by'].orValue('') == variables.user) &&
+        !('lanai.dev/edited-entries' in variables.now))
+      messageExpression: >-
+        'no controller answered to record the author; try again, or also set ' +
+        (variables.created ? 'lanai.dev/created-by=' + variables.user + ' and ' : '') +
+        'lanai.dev/edited-by=' + variables.signature + ' in the annotations' +
+        ('lanai.dev/edited-entries' in variables.now ? ', and remove lanai.dev/edited-entries' : '')
     - expression: >-
-        ['edited-by', 'moved-by'].all(key, !(key in variables.written) ||
-        variables.now['lanai.dev/' + key] == string(object.metadata.generation) + ':' + variables.user)
+        !variables.edits || variables.earlier == '' ||
+        (variables.now[?'lanai.dev/edited-by'].orValue('') == variables.signature &&
+        variables.entries.startsWith(variables.earlier) && variables.entries.endsWith('\n') &&
+        sets.equivalent(variables.entries.substring(size(variables.earlier)).split('\n'),
+        [''] + variables.changed.map(entry, variables.user + '\t' + entry)))
+      message: >-
+        another user's edit is yet to reach Git, and no controller answered to tell it from this one; try again
+    - expression: >-
+        (variables.created || !('created-by' in variables.written)) &&
+        (variables.edits || !variables.written.exists(key, key.startsWith('edited-')))
       reason: Forbidden
-      message: lanai.dev/edited-by and lanai.dev/moved-by can name only this generation and its user
+      message: >-
+        lanai.dev/created-by can be set only by a creation, and lanai.dev/edited-by and lanai.dev/edited-entries
+        only by an edit of the spec
+    - expression: >-
+        variables.waiting == '' || ['lanai.dev/created-by', 'lanai.dev/edited-by', 'lanai.dev/edited-entries']
+        .all(key, key in variables.now || !(key in variables.before))
+      reason: Forbidden
+      message: >-
+        lanai.dev/created-by, lanai.dev/edited-by and lanai.dev/edited-entries must stay until the edits have
+        reached Git
+    - expression: "!('moved-by' in variables.written) || variables.now['lanai.dev/moved-by'] == variables.signature"
+      reason: Forbidden
+      message: lanai.dev/moved-by can name only this generation and its user
     - expression: >-
         !('source-allowed-by' in variables.written) ||
         (variables.now['lanai.dev/source-allowed-by'] == variables.user && variables.registers)
@@ -203,6 +260,8 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: Ignore
+    # A later webhook may edit the spec.
+    reinvocationPolicy: IfNeeded
     timeoutSeconds: 5
     clientConfig:
       service: {namespace: lanai-system, name: lanai-controller, path: /stamp}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from google.protobuf.message import Message
 
 from lanai.engine.v1 import revision_calls_pb2 as calls
-from lanai_controller import agreement, resources, stamps, status, tasks
+from lanai_controller import agreement, editors, resources, stamps, status, tasks
 from lanai_controller.agreement import LIFECYCLE, Fields
 from lanai_controller.resources import REVISION, annotation, at
 from lanai_controller.world import World
@@ -124,8 +124,13 @@ class Pass:
         new.spec.repository, new.spec.workspace_name = spec["repository"], spec["workspaceName"]
         new.spec.package_name = spec.get("packageName", "")
         new.spec.tasks.append(self._task("source"))
-        agreement.write_revision(new, self._wanted)
-        client = self._client_for("source", stamps.creator(self._resource))
+        creator = stamps.creator(self._resource)
+        # What others have added while it waited follows, in their names.
+        edits = self._edits(list(self._wanted))
+        later = [key for user, keys in edits.items() if user != creator for key in keys]
+        first = {key: value for key, value in self._wanted.items() if key not in later}
+        agreement.write_revision(new, first)
+        client = self._client_for("source", creator)
         try:
             reply = await client.call("CreatePackageRevision", request, WriteResponse)
         except LanaiError as error:
@@ -137,7 +142,8 @@ class Pass:
                 return False
             raise LanaiError(Reason.STALE_VERSION, "an earlier try has just made the revision")
         self._revision = reply.package_revision
-        self._progress["agreed"] = self._wanted | {LIFECYCLE: "Draft"}
+        self._progress["agreed"] = first | {LIFECYCLE: "Draft"}
+        agreement.copy_keys(self._agreed, self._git, later)
         self._progress["observedPrrResourceVersion"] = _owed_render(self._resource, self._progress)
         await self._event("Created", f"Created by {tasks.creation_source(spec)}")
         return True
@@ -158,7 +164,7 @@ class Pass:
             return
         edits = agreement.owed(self._agreed, self._wanted, self._git | {LIFECYCLE: "Draft"})
         if any(map(agreement.in_kptfile, edits)) or _owed_operation(self._resource, self._progress):
-            client = self._world.client(self._namespace, self._editor)
+            client = self._world.client(self._namespace, stamps.author(self._resource, stamps.EDITED_BY))
             self._revision = (await client.reject(self._name, self._version)).package_revision
             self._agreed[LIFECYCLE] = "Draft"
 
@@ -191,17 +197,25 @@ class Pass:
         return user
 
     async def _update(self) -> None:
+        """A commit for each user, since the second-approver rule bars those whom the history names."""
+        keys = [key for key in agreement.owed(self._agreed, self._wanted, self._git) if key != LIFECYCLE]
+        edits = self._edits(keys)
+        # Only a change to the spec has a known author. The rest saves a push by going along.
+        if rest := [key for key in keys if not agreement.in_kptfile(key)]:
+            edits.setdefault(next(iter(edits), stamps.NOBODY), []).extend(rest)
+        for user, theirs in edits.items():
+            await self._update_as(user, theirs)
+
+    async def _update_as(self, user: str, keys: list[str]) -> None:
         git = self._git
-        if not (keys := [key for key in agreement.owed(self._agreed, self._wanted, git) if key != LIFECYCLE]):
-            return
         agreement.copy_keys(git, self._wanted, keys)
         request = calls.UpdatePackageRevisionRequest(name=self._name, package_revision=self._revision)
         agreement.write_revision(request.package_revision, git)
         paths = (*fields.IN_METADATA, *fields.IN_KPTFILE)
         request.update_mask.paths.extend(fields.changed(self._revision, request.package_revision, paths))
-        # Only a change to the spec has a known author.
-        user = self._editor if any(map(agreement.in_kptfile, keys)) else stamps.NOBODY
-        await self._write(self._world.client(self._namespace, user), "UpdatePackageRevision", request)
+        # The render of an earlier user's edit may have made this one too.
+        if request.update_mask.paths:
+            await self._write(self._world.client(self._namespace, user), "UpdatePackageRevision", request)
         # If the pipeline overrode any of it, that is now a change in Git, and flows back.
         agreement.copy_keys(self._agreed, self._wanted, keys)
 
@@ -216,8 +230,8 @@ class Pass:
             task=self._task("subpackageOperation"),
             request_id=self._request_id(f"subpackage-{count}-{digest}"),
         )
-        client = self._client_for("subpackageOperation", self._editor)
-        await self._write(client, "UpdateSubpackage", request)
+        (user,) = editors.of_entries(self._resource, [editors.OPERATION])
+        await self._write(self._client_for(editors.OPERATION, user), "UpdateSubpackage", request)
         self._progress |= {"lastSubpackageOperationHash": digest, "subpackageOperations": count}
         await self._event("SubpackageUpdated", f"Updated the subpackage {request.directory}")
 
@@ -241,7 +255,10 @@ class Pass:
         revision = self._revision if self._revision.metadata.name else None
         if revision:
             void = await self._follow_git(failure)
-        if failure is None:
+        # Settling forgets the editors, and a lost race can leave an edit neither made nor overruled.
+        if failure is None and not self._edits(
+            agreement.differing(self._agreed, agreement.of_resource(self._resource))
+        ):
             self._progress["settledGeneration"] = self._resource["metadata"]["generation"]
         wanted = status.of_revision(self._resource, revision, self._progress, failure, void)
         await self._world.set_status(REVISION, self._resource, wanted)
@@ -284,9 +301,9 @@ class Pass:
         self._progress["agreed"] = git
         return void
 
-    @property
-    def _editor(self) -> str:
-        return stamps.author(self._resource, stamps.EDITED_BY)
+    def _edits(self, keys: list[str]) -> dict[str, list[str]]:
+        """Those of the keys that are in the spec, by user."""
+        return editors.of_entries(self._resource, [key for key in keys if agreement.in_kptfile(key)])
 
     @property
     def _version(self) -> str:

@@ -9,6 +9,8 @@ CREATED_BY = "lanai.dev/created-by"
 # These two hold `<generation>:<user>`, so that a change that no webhook saw is not blamed on the user before.
 EDITED_BY = "lanai.dev/edited-by"
 MOVED_BY = "lanai.dev/moved-by"
+# Who changed what, while the edits of several users wait. See `editors`.
+EDITED_ENTRIES = "lanai.dev/edited-entries"
 APPROVED_BY = "lanai.dev/approved-by"
 APPROVED_TREE = "lanai.dev/approved-tree"
 # By the field of the spec: its author may create Repositories, and so may make the server reach any host.
@@ -16,9 +18,11 @@ ALLOWED_BY = {
     "source": "lanai.dev/source-allowed-by",
     "subpackageOperation": "lanai.dev/subpackage-allowed-by",
 }
-ALL = (CREATED_BY, EDITED_BY, MOVED_BY, APPROVED_BY, APPROVED_TREE, *ALLOWED_BY.values())
+ALL = (CREATED_BY, EDITED_BY, MOVED_BY, EDITED_ENTRIES, APPROVED_BY, APPROVED_TREE, *ALLOWED_BY.values())
 
 NOBODY = "kubernetes"
+
+_EDITABLE = ("readinessGates", "packageMetadata", "subpackageOperation")
 
 
 def creator(resource: Object) -> str:
@@ -30,6 +34,10 @@ def author(resource: Object, stamp: str) -> str:
     generation, _, user = annotation(resource, stamp).partition(":")
     settled = at(resource, "status", "settledGeneration") or 0
     return user if generation.isdecimal() and int(generation) > settled else NOBODY
+
+
+def is_edit(new: Object, old: Object) -> bool:
+    return any(at(new, "spec", field) != at(old, "spec", field) for field in _EDITABLE)
 
 
 def reaching(new: Object, old: Object | None) -> list[str]:
@@ -53,8 +61,9 @@ def stamped(new: Object, old: Object | None, user: str, allowed: list[str]) -> d
         return result | {CREATED_BY: user, EDITED_BY: f"1:{user}", MOVED_BY: f"1:{user}"}
     signature = f"{old['metadata']['generation'] + 1}:{user}"
     move = (old["spec"]["lifecycle"], at(new, "spec", "lifecycle"))
-    if new.get("spec", {}) | {"lifecycle": move[0]} != old["spec"]:
+    if is_edit(new, old):
         result[EDITED_BY] = signature
+        result.pop(EDITED_ENTRIES, None)
     if move == ("Proposed", "Published"):
         # An approver may name the tree that was reviewed. The policy refuses any but the current one.
         tree = given.get(APPROVED_TREE) or at(old, "status", "treeId") or ""

@@ -7,7 +7,7 @@ import json
 
 from aiohttp import web
 
-from lanai_controller import stamps
+from lanai_controller import editors, stamps
 from lanai_controller.queue import WorkQueue
 from lanai_controller.resources import REPOSITORY, at
 from lanai_controller.world import World
@@ -42,7 +42,8 @@ async def _answer(kube: Kube, request: Object) -> Object:
     new, old, user = request["object"], request.get("oldObject"), request["userInfo"]
     reaching = stamps.reaching(new, old)
     allowed = reaching if reaching and await _may_register(kube, user, request["namespace"]) else []
-    annotations = stamps.stamped(new, old, user["username"], allowed)
+    name = user["username"]
+    annotations = stamps.stamped(new, old, name, allowed) | editors.stamped(new, old, name)
     response = {"uid": request["uid"], "allowed": True}
     if annotations != (at(new, "metadata", "annotations") or {}):
         patch = json.dumps([{"op": "add", "path": "/metadata/annotations", "value": annotations}])
