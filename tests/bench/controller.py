@@ -16,9 +16,13 @@ PATIENCE = 900
 SOURCE = {"cloneFrom": {"upstreamRef": {"name": "catalog.nephio.optional.rootsync.v3.0.0"}}}
 
 
-async def run(report, directory, options):
+def control_plane(directory, options):
     subprocess.run([needs.ROOT / "tests/cluster/harness/setup.sh"], check=True)
-    with ControlPlane(directory, options.mode, poll_seconds=15) as plane:
+    return ControlPlane(directory, options.mode, poll_seconds=15)
+
+
+async def run(report, directory, options):
+    with control_plane(directory, options) as plane:
         space = plane.namespace()
         catalog = plane.git.create("catalog", bundle=needs.shared("conformance/nephio-catalog.bundle"))
         space.api.register_repository(catalog, "catalog")
