@@ -171,7 +171,7 @@ async def _upgrade(
     )
     creation = _creation(request, ObjectMeta(), spec)
     creation.on_conflict = request.on_conflict
-    return _create_once(creation)
+    return _create_once(creation, request)
 
 
 def _creation(
@@ -185,14 +185,16 @@ def _creation(
     )
 
 
-def _create_once(creation: calls.CreatePackageRevisionRequest) -> Item:
+def _create_once(
+    creation: calls.CreatePackageRevisionRequest, fleet: pb.UpgradePackagesRequest | None = None
+) -> Item:
     """An earlier run, perhaps one that is still ending, may have made the very same revision."""
     spec = creation.package_revision.spec
     name = names.revision_name(spec.repository, spec.package_name, spec.workspace_name)
 
     async def run(backends: Backends) -> WriteResponse:
         try:
-            return await CreateCalls(backends).CreatePackageRevision(creation, of_fleet=True)
+            return await CreateCalls(backends).CreatePackageRevision(creation, fleet=fleet)
         except LanaiError as error:
             taken = error.reason is Reason.WORKSPACE_EXISTS
             existing = await backends.cache.find_revision(creation.namespace, name) if taken else None

@@ -11,7 +11,7 @@ from lanai.validation.v1.validation_pb2 import ValidateCreateRequest
 from lanai_cache.reader import Cache
 from lanai_core import names, states
 from lanai_engine.backends import Calls
-from lanai_engine.drafting import Draft, stored_metadata, write
+from lanai_engine.drafting import Draft, WriteRequest, stored_metadata, write
 from lanai_engine.sources import Sources
 
 FIRST_WORKSPACE = "v1"
@@ -19,8 +19,12 @@ FIRST_WORKSPACE = "v1"
 
 class CreateCalls(Calls):
     async def CreatePackageRevision(
-        self, request: pb.CreatePackageRevisionRequest, new_package: bool = False, of_fleet: bool = False
+        self,
+        request: pb.CreatePackageRevisionRequest,
+        new_package: bool = False,
+        fleet: WriteRequest | None = None,
     ) -> pb.WriteResponse:
+        """A retry is known by `fleet`, if a bulk upgrade led to this: that may choose other sources."""
         backends = self.backends
 
         async def fill(draft: Draft) -> None:
@@ -38,13 +42,15 @@ class CreateCalls(Calls):
             edit = await draft.take(revision, plan, result, before=resolved.local)
             edit.task.CopyFrom(task)
             edit.metadata.CopyFrom(stored_metadata(revision.metadata))
-            if _upgrades_latest(task, latest, of_fleet) and await backends.cache.branch_tree(revision):
+            if _upgrades_latest(task, latest, fleet is not None) and await backends.cache.branch_tree(
+                revision
+            ):
                 # This is no restore: whatever else the branch holds, such as a hotfix, must not be undone.
                 edit.base_tree_id = resolved.local.tree_id
 
         spec = request.package_revision.spec
         name = names.revision_name(spec.repository, spec.package_name, spec.workspace_name)
-        return (await write(backends, request, name, fill)).response
+        return (await write(backends, fleet or request, name, fill)).response
 
     async def CreatePackage(self, request: pb.CreatePackageRequest) -> pb.WriteResponse:
         spec = PackageRevisionSpec(

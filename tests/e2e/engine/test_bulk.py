@@ -94,6 +94,24 @@ async def test_a_fleet_is_rolled_out_and_upgraded(api, remotes, untouched):
         assert len(await collect(upgrade(api))) == SITES
 
 
+async def test_a_retried_upgrade_is_recognised_after_a_newer_release(api):
+    await collect(roll_out(api, [target(0)]))
+    await api.publish("sites.site-0.v1")
+    request = bulk.UpgradePackagesRequest(
+        namespace=api.namespace, selector={"repository": "sites"}, workspace_name="up", request_id="once"
+    )
+    replies = []
+    for workspace in "v2", "v3":
+        await api.copy(BLUEPRINT, workspace)
+        await api.publish(f"blueprints.web.{workspace}")
+        (item,) = (await collect(api.engine.UpgradePackages(request))).values()
+        replies.append((item.result.changed, item.result.package_revision.status.upstream_lock.ref))
+    assert replies == [(True, "web/v2")] * 2
+    request.strategy = "UPGRADE_STRATEGY_COPY_MERGE"
+    (item,) = (await collect(api.engine.UpgradePackages(request))).values()
+    assert item.error.violations[0].reason == "REQUEST_ID_REUSED"
+
+
 async def test_faulty_targets_are_refused_before_anything_is_written(api, untouched):
     targets = [
         target(0),
