@@ -13,10 +13,13 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Files, changes
 
 
-def read(directory: str | os.PathLike[str]) -> Files:
-    """Every file below the directory but `.git`. Stops as soon as the package is past the limits."""
+def read(directory: str | os.PathLike[str], uncounted: str = "") -> Files:
+    """Every file below the directory but `.git`. Stops as soon as the package is past the limits.
+
+    `uncounted` is the path of a file that is not the package's own.
+    """
     found: dict[str, str] = {}
-    size = 0
+    count = size = 0
     pending = [("", os.fspath(directory))]
     while pending:
         prefix, folder = pending.pop()
@@ -28,10 +31,11 @@ def read(directory: str | os.PathLike[str]) -> Files:
                 _check(path)
                 if entry.is_dir(follow_symlinks=False):
                     pending.append((f"{path}/", entry.path))
-                else:
-                    found[path] = entry.path
-                    size += entry.stat(follow_symlinks=False).st_size
-                    paths.check_size(len(found), size)
+                    continue
+                found[path] = entry.path
+                if path != uncounted:
+                    count, size = count + 1, size + entry.stat(follow_symlinks=False).st_size
+                    paths.check_size(count, size)
     return {path: read_file(found[path]) for path in sorted(found)}
 
 

@@ -100,7 +100,7 @@ def _push_stream(client: Client, name: str, force: bool, comment: str) -> WriteR
 
 
 def _push_directory(client: Client, name: str, folder: str, force: bool, comment: str) -> WriteResponse:
-    files = directory.read(folder)
+    files = directory.read(folder, uncounted=PIN)
     place = os.path.join(folder, PIN)
     old_pin = {PIN: files.pop(PIN)} if PIN in files else {}
     pin = next(iter(parse(old_pin[PIN].data, place).documents), None) if old_pin else None

@@ -98,3 +98,12 @@ def test_what_cannot_be_in_a_package_is_refused(tmp_path):
         file.truncate(limits.PACKAGE_BYTES + 1)
     with pytest.raises(LanaiError, match="larger than"):
         directory.read(tmp_path)
+
+
+def test_a_file_that_is_not_the_packages_own_does_not_count(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PACKAGE_FILES", 1)
+    files = {"a": File(b"a"), "pin": File(b"pin")}
+    directory.write(tmp_path, files)
+    assert directory.read(tmp_path, uncounted="pin") == files
+    with pytest.raises(LanaiError, match="more than 1 files"):
+        directory.read(tmp_path)
