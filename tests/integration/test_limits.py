@@ -20,7 +20,7 @@ from lanai_core.errors import Reason
 from lanai_rpc import client
 from lanai_sdk import directory
 from tests.support import oversized
-from tests.support.api import Api, refused
+from tests.support.api import Api, refused, under
 from tests.support.git_server import GitServer
 from tests.support.server import Server
 from tests.support.usage import Usage
@@ -61,6 +61,21 @@ async def test_a_large_package_goes_through_every_operation(server, api, tmp_pat
         files.items()
         <= {path: file.data for path, file in directory.read(tmp_path / "pulled").items()}.items()
     )
+
+
+async def test_a_large_clone_of_a_git_url_is_upgraded_between_processes(tmp_path):
+    """Both of the upstream's versions travel in one message."""
+    files = {f"{n}.bin": bytes(limits.MIB) for n in range(64)} | {"Kptfile": oversized.KPTFILE}
+    with GitServer(tmp_path / "git") as remotes, Server(tmp_path / "server", "split") as server:
+        source = {"repo": remotes.create("outside", under("large", files)), "directory": "large"}
+        async with server.connect() as engine:
+            api = Api(engine, "default")
+            await api.register("sites", remotes.create("sites"))
+            await api.create("sites", "large", "v1", {"clone": {"git": source}})
+            await api.publish("sites.large.v1")
+            remotes.commit("outside", {"large/new.txt": "new"})
+            await api.upgrade("sites.large.v1", "v2", {"new_ref": "main"})
+            assert await api.read("sites.large.v2", "new.txt") == {"new.txt": b"new"}
 
 
 async def test_input_past_each_limit_is_refused_within_a_gibibyte(server, api, tmp_path):
