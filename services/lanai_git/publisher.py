@@ -6,7 +6,7 @@ import asyncio
 import logging
 import secrets
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from lanai.engine.v1.repository_pb2 import Repository
 from lanai.engine.v1.revision_pb2 import Package, PackageRevision
@@ -17,8 +17,8 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_git.pacing import breathe
 from lanai_git.registration import Key, Registration, Updates, key_of
 
-# A registration's serialised packages and revisions; None while it has no index.
-Snapshot = tuple[list[bytes], list[bytes]] | None
+# None while a registration has no index.
+Snapshot = tuple[list[Package], list[PackageRevision]] | None
 
 _CHUNK_KEYS = 1000
 _RESTORES = 3
@@ -145,18 +145,22 @@ class Publisher:
         packages, revisions = snapshot or ([], [])
         stored = keys.key(keys.REVISION, record.metadata.namespace, f"{record.metadata.name}.")
         if snapshot and await self._store.scan(stored, "", 1, unfinished=True):
-            parsed = map(Package.FromString, packages), map(PackageRevision.FromString, revisions)
-            await self._commit(await self._writer.reconcile(record, *parsed, log=self._has_readers))
-        else:
-            await self._send(_additions(packages, revisions), record)
+            await self._commit(await self._writer.reconcile(record, packages, revisions, self._has_readers))
+            return
+        batch = Batch()
+        for revision in revisions:
+            batch = await self._with_room(batch)
+            batch.change_revision(None, revision, log=self._has_readers)
+        for package in packages:
+            batch = await self._with_room(batch)
+            batch.put_package(package)
+        batch.put_repository(record)
+        await self._commit(batch)
 
     async def _send(self, backlog: Iterable[Updates], record: Repository) -> None:
         batch = Batch()
         for updates in backlog:
-            if len(batch.changes) > _CHUNK_KEYS:
-                await self._commit(batch)
-                await breathe()
-                batch = Batch()
+            batch = await self._with_room(batch)
             for sides in updates.revisions:
                 old, new = (PackageRevision.FromString(side) if side else None for side in sides)
                 batch.change_revision(old, new, log=self._has_readers)
@@ -165,6 +169,14 @@ class Publisher:
                 (batch.put_package if after else batch.delete_package)(Package.FromString(after or before))
         batch.put_repository(record)
         await self._commit(batch)
+
+    async def _with_room(self, batch: Batch) -> Batch:
+        """Commits a full batch, and begins the next."""
+        if len(batch.changes) <= _CHUNK_KEYS:
+            return batch
+        await self._commit(batch)
+        await breathe()
+        return Batch()
 
     async def _remove(self, repository: Repository) -> None:
         key = key_of(repository)
@@ -182,8 +194,3 @@ class Publisher:
             self._marks.add(mark)
             await self._writer.commit(batch)
             self._marks = {self._prefix, mark}
-
-
-def _additions(packages: list[bytes], revisions: list[bytes]) -> Iterator[Updates]:
-    yield from (Updates([(b"", revision)]) for revision in revisions)
-    yield from (Updates(package=(b"", package)) for package in packages)

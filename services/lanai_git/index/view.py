@@ -7,7 +7,7 @@ from typing import Any
 
 from lanai.engine.v1.meta_pb2 import ObjectMeta
 from lanai.engine.v1.repository_pb2 import RepositoryStatus
-from lanai.engine.v1.revision_pb2 import PackageRevision
+from lanai.engine.v1.revision_pb2 import Package, PackageRevision
 from lanai_core import names
 from lanai_git.registration import Registration
 from lanai_git.storage.objects import Objects
@@ -99,11 +99,11 @@ class View:
         ]
         return RepositoryStatus(commit=tip, revision_count=count, warnings=warnings)
 
-    def snapshot(self) -> tuple[list[bytes], list[bytes]]:
-        """All packages and revisions."""
-        packages = [data for (data,) in self.all("SELECT data FROM packages WHERE view = ?")]
+    def snapshot(self) -> tuple[list[Package], list[PackageRevision]]:
+        packages = self.all("SELECT data FROM packages WHERE view = ?")
         rows = self.all("SELECT data, shown FROM revisions WHERE view = ? AND shown ORDER BY name")
-        return packages, [_labelled(*row) for row in rows]
+        revisions = [PackageRevision.FromString(_labelled(*row)) for row in rows]
+        return [Package.FromString(data) for (data,) in packages], revisions
 
     def _has_package(self, path: str) -> bool:
         return bool(self.one("SELECT 1 FROM packages WHERE view = ? AND package = ?", path))

@@ -234,6 +234,7 @@ def change_rows(statement):
         overwrite,
         change_rows("DELETE FROM objects"),
         change_rows("UPDATE objects SET data = zeroblob(9) WHERE kind != 1"),
+        change_rows("UPDATE revisions SET data = x'ffff'"),
         change_rows("PRAGMA user_version = 99"),
     ],
 )
