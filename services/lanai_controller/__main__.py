@@ -26,7 +26,7 @@ from lanai_settings.checks import CONTROLLER_TOKEN_CHARACTERS
 from lanai_settings.schema import Log
 from lanai_telemetry import logs
 
-# Three of them are watches.
+# The leader's connections to the API server. Three of them are watches.
 _CONNECTIONS = 12
 
 

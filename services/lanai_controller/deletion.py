@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from lanai.engine.v1.revision_calls_pb2 import DeletePackageRevisionRequest
 from lanai_controller import agreement, resources, stamps, status, tasks
 from lanai_controller.resources import REPOSITORY, REVISION, REVISION_FINALIZER, at
@@ -44,15 +46,16 @@ async def _was_asked_for(world: World, resource: Object) -> bool:
     Each of those is marked before its contents are deleted, so they are read afresh, and not from a cache.
     """
     kube, namespace = world.kube, resource["metadata"]["namespace"]
-    repository = await kube.find(REPOSITORY, namespace, resource["spec"]["repository"])
-    if not resources.is_usable(repository) or at(repository, "metadata", "uid") != resources.owner_of(
-        resource
-    ):
-        return False
-    for kind, name in ((_NAMESPACE, namespace), (_DEFINITION, "packagerevisions.porch.kpt.dev")):
-        if (holder := await kube.find(kind, "", name)) is None or resources.is_deleting(holder):
-            return False
-    return True
+    repository, *holders = await asyncio.gather(
+        kube.find(REPOSITORY, namespace, resource["spec"]["repository"]),
+        kube.find(_NAMESPACE, "", namespace),
+        kube.find(_DEFINITION, "", "packagerevisions.porch.kpt.dev"),
+    )
+    return (
+        resources.is_usable(repository)
+        and at(repository, "metadata", "uid") == resources.owner_of(resource)
+        and all(holder and not resources.is_deleting(holder) for holder in holders)
+    )
 
 
 async def _delete(world: World, resource: Object, revision: PackageRevision) -> None:

@@ -25,9 +25,10 @@ _RETRY_SECONDS = 2
 
 class Leader:
     def __init__(self, world: World, certificate: bytes, poll_seconds: float) -> None:
+        self._world = world
         self._trust = Trust(world, certificate)
         self._repositories = Mirror(world.kube, resources.REPOSITORY, on_change=self._repository_changed)
-        self._revisions = Revisions(world, self._repositories, self._git_changed)
+        self._revisions = Revisions(world, self._repositories, self._git_changed, self._revision_changed)
         reconciler = Repositories(world, poll_seconds, self._revisions.are_held)
         self._queue = WorkQueue("repositories", reconciler.reconcile, _REPOSITORY_WORKERS, 4 * poll_seconds)
         self._standing: dict[Key, tuple[str, bool, bool]] = {}
@@ -38,6 +39,7 @@ class Leader:
             for mirror in (self._trust.configurations, self._repositories, self._revisions.resources):
                 stack.push_async_callback(mirror.close)
                 await _start(mirror)
+            group.create_task(self._world.post_events())
             group.create_task(self._queue.run())
             group.create_task(self._revisions.run())
 
@@ -50,6 +52,12 @@ class Leader:
             self._standing[key] = (uid, resources.is_usable(found), resources.is_deleting(found))
         if before != self._standing.get(key):
             self._revisions.wake(key)
+
+    def _revision_changed(self, repository: Key) -> None:
+        """A Repository that is being deleted waits for the last of its revisions."""
+        found = self._repositories.get(repository[1], repository[0])
+        if found and resources.is_deleting(found) and not self._revisions.are_held(repository):
+            self._queue.add(repository)
 
     def _git_changed(self, repository: Key) -> None:
         if repository in self._standing:

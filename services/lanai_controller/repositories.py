@@ -36,7 +36,6 @@ _SECRET_KEYS = {
 }
 _FILES = ("ca.crt", "ssh-privatekey", "known_hosts")
 _WARNINGS = 20
-_RELEASE_SECONDS = 0.3
 
 
 class Repositories:
@@ -51,7 +50,8 @@ class Repositories:
             return None
         client = self._world.client(key[0], role=Role.ROLE_ADMINISTRATOR)
         if resources.is_deleting(resource):
-            return await self._finalize(client, resource, key)
+            await self._finalize(client, resource, key)
+            return None
         if REPOSITORY_FINALIZER not in (held := resources.finalizers(resource)):
             change = {"metadata": {"finalizers": [*held, REPOSITORY_FINALIZER]}}
             resource = await self._world.patch(REPOSITORY, resource, change)
@@ -103,18 +103,16 @@ class Repositories:
             raise LanaiError(Reason.INVALID_REQUEST, f"the Secret {name!r} does not exist in this namespace")
         return "{uid}/{resourceVersion}".format_map(secret["metadata"]), credentials_of(secret)
 
-    async def _finalize(self, client: AsyncClient, resource: Object, key: Key) -> float | None:
+    async def _finalize(self, client: AsyncClient, resource: Object, key: Key) -> None:
         """Unregistering never touches the remote."""
         if REPOSITORY_FINALIZER not in resources.finalizers(resource):
-            return None
+            return
         found = await _find(client, key[1])
         if found and not fields.changed(found, _wanted(resource, found), _PLACE):
             with contextlib.suppress(NotFoundError):
                 await client.unregister_repository(key[1])
-        if self._has_revisions(key):
-            return _RELEASE_SECONDS
-        await self._world.release(REPOSITORY, resource, REPOSITORY_FINALIZER)
-        return None
+        if not self._has_revisions(key):
+            await self._world.release(REPOSITORY, resource, REPOSITORY_FINALIZER)
 
 
 def credentials_of(secret: Object) -> Credentials:

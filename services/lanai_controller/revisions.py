@@ -30,8 +30,16 @@ _RECONNECT_SECONDS = 2
 class Revisions:
     """The caches only tell when there is nothing to do. Whatever is done rests on fresh reads."""
 
-    def __init__(self, world: World, repositories: Mirror, on_git_change: Callable[[Key], object]) -> None:
-        self._world, self._repositories, self._on_git_change = world, repositories, on_git_change
+    def __init__(
+        self,
+        world: World,
+        repositories: Mirror,
+        on_git_change: Callable[[Key], object],
+        on_resource_change: Callable[[Key], object],
+    ) -> None:
+        """The callbacks get the key of the revision's repository."""
+        self._world, self._repositories = world, repositories
+        self._on_git_change, self._on_resource_change = on_git_change, on_resource_change
         self.queue = WorkQueue("packagerevisions", self._reconcile, _WORKERS)
         self.resources = Mirror(world.kube, REVISION, on_change=self._resource_changed)
         self._in_git: dict[Key, PackageRevision] = {}
@@ -55,6 +63,7 @@ class Revisions:
 
     def _resource_changed(self, key: Key) -> None:
         self._by_repository[_repository_of(key)].add(key)
+        self._on_resource_change(_repository_of(key))
         self.queue.add_changed(key, self.resources.get(key[1], key[0]))
 
     def _git_changed(self, key: Key) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lanai_access import delegation
 from lanai_controller import resources, stamps, status
@@ -21,6 +22,9 @@ from lanai_sdk.types import PackageRevision, Role
 log = logging.getLogger(__name__)
 
 _EVENT_CHARACTERS = 1024
+# Past this backlog, a pass waits with its event.
+_EVENTS_WAITING = 64
+_EVENT_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class World:
     # By itself, it can only read.
     engine: AsyncClient
     token: str
+    _events: asyncio.Queue[Object] = field(default_factory=lambda: asyncio.Queue(_EVENTS_WAITING))
 
     def client(self, namespace: str, user: str = stamps.NOBODY, role: Role = Role.ROLE_AUTHOR) -> AsyncClient:
         token = delegation.acting_for(self.token, user, role, namespace)
@@ -90,7 +95,17 @@ class World:
             "count": 1,
             **dict.fromkeys(("firstTimestamp", "lastTimestamp"), status.now()),
         }
-        try:
-            await self.kube.create(kinds.EVENT, about["namespace"], event)
-        except KubeError as error:
-            log.debug("an event was lost: %s", error)
+        await self._events.put(event)
+
+    async def post_events(self) -> None:
+        """Apart from the passes, so that no status waits for an event."""
+
+        async def post() -> None:
+            while True:
+                event = await self._events.get()
+                try:
+                    await self.kube.create(kinds.EVENT, event["involvedObject"]["namespace"], event)
+                except KubeError as error:
+                    log.debug("an event was lost: %s", error)
+
+        await asyncio.gather(*(post() for _ in range(_EVENT_WORKERS)))

@@ -36,7 +36,7 @@ def test_a_package_is_cloned_published_upgraded_and_deleted(space):
         ("APPROVE", "bob"),
     ]
     assert space.get("sites.apps.shop.v1")["status"]["publishedBy"] == "bob"
-    assert space.events("sites.apps.shop.v1")[-2:] == ["Proposed", "Published"]
+    eventually(lambda: space.events("sites.apps.shop.v1")[-2:] == ["Proposed", "Published"], "the events")
     table = space.kubectl("get", "rpkg", "--field-selector=status.revision=1,spec.repository=sites")
     assert [line.split()[:7] for line in table.splitlines()] == [
         ["NAME", "PACKAGE", "WORKSPACENAME", "REVISION", "LATEST", "LIFECYCLE", "REPOSITORY"],
