@@ -19,7 +19,7 @@ def stamped(new: Object, old: Object | None, user: str) -> dict[str, str]:
     """Empty unless the write adds to another user's edits that are yet to be done."""
     if old is None or not stamps.is_edit(new, old):
         return {}
-    if (before := stamps.author(old, stamps.EDITED_BY)) == stamps.NOBODY:
+    if not (before := stamps.waiting(old, stamps.EDITED_BY)):
         return {}
     if not (earlier := annotation(old, stamps.EDITED_ENTRIES)) and before == user:
         return {}

@@ -30,10 +30,14 @@ def creator(resource: Object) -> str:
 
 
 def author(resource: Object, stamp: str) -> str:
-    """Who made the edit, or the move, that is yet to be done."""
+    return waiting(resource, stamp) or NOBODY
+
+
+def waiting(resource: Object, stamp: str) -> str:
+    """Who made the edit, or the move, that is yet to be done. Empty if nobody is known to have."""
     generation, _, user = annotation(resource, stamp).partition(":")
     settled = at(resource, "status", "settledGeneration") or 0
-    return user if generation.isdecimal() and int(generation) > settled else NOBODY
+    return user if generation.isdecimal() and int(generation) > settled else ""
 
 
 def is_edit(new: Object, old: Object) -> bool:
