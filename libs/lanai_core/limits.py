@@ -31,7 +31,9 @@ SELECTOR_BYTES = 64 * 1024
 PAGE_SIZE = 1000
 MAX_PAGE_SIZE = 10_000
 BATCH_ITEMS = 20_000
+# Reads; and writes to one repository. Writes to a remote that hangs leave room for both.
 CALLS_IN_FLIGHT = 512
+WRITES_IN_FLIGHT = 2048
 WATCHERS = 4096
 # What one process works on at a time (see `load`). It needs about ten times as much memory.
 BYTES_IN_FLIGHT = 96 * MIB

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from google.api import annotations_pb2
 from google.protobuf.descriptor import MethodDescriptor
 
 from lanai.render.v1.render_api import Renderer
@@ -18,6 +16,7 @@ from lanai_access import caller
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context
 from lanai_rpc.proxy import S, wrap
+from lanai_rpc.verbs import http_verb
 from lanai_settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -121,15 +120,9 @@ def _reason_of(error: BaseException) -> Reason:
 
 def _level(method: MethodDescriptor, failure: Reason | None) -> int:
     """Public writes and public failures are news; the rest is detail."""
-    verb = _http_verb(method)
+    verb = http_verb(method)
     failed = failure not in (None, Reason.CANCELLED)
     return logging.INFO if verb and (failed or verb != "get") else logging.DEBUG
-
-
-@functools.cache
-def _http_verb(method: MethodDescriptor) -> str | None:
-    verb: str | None = method.GetOptions().Extensions[annotations_pb2.http].WhichOneof("pattern")
-    return verb
 
 
 def _subject(request: Any) -> dict[str, str]:

@@ -14,24 +14,18 @@ from lanai_access.access import Access
 from lanai_core import limits, load, names, syntax
 from lanai_core.errors import LanaiError, Reason
 from lanai_rpc import context
+from lanai_rpc.verbs import http_verb
 
 _WATCH = "WatchPackageRevisions"
 _SIGNED = "ReceiveWebhook"
 _ALL_NAMESPACES = ("ListRepositories", "ListPackages", "ListPackageRevisions", _WATCH)
-_CARRIERS = {
-    "RegisterRepository": "repository",
-    "CreatePackage": "package",
-    "CreatePackageRevision": "package_revision",
-}
+_CREATIONS = {"CreatePackage": "package", "CreatePackageRevision": "package_revision"}
+_CARRIERS = {"RegisterRepository": "repository", **_CREATIONS}
 
 
 class Guard:
-    def __init__(
-        self, access: Access, calls: int = limits.CALLS_IN_FLIGHT, watchers: int = limits.WATCHERS
-    ) -> None:
+    def __init__(self, access: Access) -> None:
         self._access = access
-        # Webhooks carry no token, so they must not be able to crowd out calls that do.
-        self._most = {"calls": calls, "watches": watchers, "webhooks": calls}
         self._running: Counter[str] = Counter()
 
     @asynccontextmanager
@@ -40,14 +34,36 @@ class Guard:
             caller.current.set(await self._access.authenticate(context.incoming.get()))
         if "namespace" in method.input_type.fields_by_name:
             _settle_namespace(method.name, request)
-        kind = {_WATCH: "watches", _SIGNED: "webhooks"}.get(method.name, "calls")
-        if self._running[kind] >= self._most[kind]:
-            raise load.overloaded(f"the server already has {self._most[kind]} {kind} in flight")
-        self._running[kind] += 1
+        shares = _shares(method, request)
+        for kind, most in shares.items():
+            if self._running[kind] >= most:
+                raise load.overloaded(f"the server already has {most} {kind} in flight")
+        self._running.update(shares.keys())
         try:
             yield
         finally:
-            self._running[kind] -= 1
+            for kind in shares:
+                self._running[kind] -= 1
+                if not self._running[kind]:
+                    del self._running[kind]
+
+
+def _shares(method: MethodDescriptor, request: Any) -> dict[str, int]:
+    """The kinds of call that one counts among, and the most of each."""
+    if method.name == _WATCH:
+        return {"watches": limits.WATCHERS}
+    if method.name == _SIGNED:
+        # Webhooks carry no token, so they must not be able to crowd out calls that do.
+        return {"webhooks": limits.CALLS_IN_FLIGHT}
+    if http_verb(method) == "get":
+        return {"reads": limits.CALLS_IN_FLIGHT}
+    if method.name in _CREATIONS:
+        repository = getattr(request, _CREATIONS[method.name]).spec.repository
+    else:
+        repository = names.repository_of(getattr(request, "name", ""))
+    place = f"{getattr(request, 'namespace', '')}/{repository[:253]}"
+    own = f"writes to {place}" if repository else "calls that name no repository"
+    return {own: limits.CALLS_IN_FLIGHT, "writes": limits.WRITES_IN_FLIGHT}
 
 
 def _settle_namespace(method: str, request: Any) -> None:

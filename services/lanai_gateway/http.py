@@ -32,7 +32,7 @@ ENGINE = "engine"
 WEBHOOKS = "webhooks"
 PROBES = "probes"
 
-STREAMS = 2 * (limits.WATCHERS + limits.CALLS_IN_FLIGHT)
+STREAMS = 2 * (limits.WATCHERS + limits.CALLS_IN_FLIGHT + limits.WRITES_IN_FLIGHT)
 # The largest message, in base64.
 JSON_BYTES = limits.MESSAGE_BYTES * 3 // 2
 # Webhooks, health and reflection need no token.

@@ -4,5 +4,5 @@
 SUITES = [
     *("lifecycle-100", "lifecycle-1000", "lifecycle-5000", "gitea", "clients", "render", "commands"),
     *("split", "fleet", "history", "interfaces", "scale", "packages", "limits", "rollout", "startup"),
-    *("runtimes", "controller", "registration"),
+    *("runtimes", "controller", "reconcile", "registration"),
 ]

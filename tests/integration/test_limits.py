@@ -124,7 +124,7 @@ async def test_only_some_slow_uploads_are_received_at_once(server, api):
         assert [await code for code in codes] == [grpc.StatusCode.OK] * limits.UPLOADS
 
 
-async def test_a_call_past_the_most_in_flight_is_refused(api, tmp_path):
+async def test_calls_that_wait_for_one_remote_are_limited_and_leave_room_for_the_rest(api, tmp_path):
     with GitServer(tmp_path / "git") as remotes:
         await api.register("slow", remotes.create("slow"))
         released = threading.Event()
@@ -132,6 +132,8 @@ async def test_a_call_past_the_most_in_flight_is_refused(api, tmp_path):
         calls = [asyncio.ensure_future(api.sync("slow")) for _ in range(limits.CALLS_IN_FLIGHT + 1)]
         try:
             await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
+            assert await api.list(repository="slow") == []
+            assert (await api.create("sites", "unaffected")).changed
         finally:
             released.set()
         assert await outcomes(calls) == {None: limits.CALLS_IN_FLIGHT, Reason.OVERLOADED: 1}
