@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import dataclass, replace
 
 from lanai_merge.order import merge_order, weave
 from lanai_merge.schema import PLAIN, ItemKey, Schema, from_comments
 from lanai_yaml import Map, Node, Scalar, Seq, assign, copy_comments, to_node
-
-_WORD = re.compile(r"[\w./:@+=-]+", re.ASCII)
 
 
 def is_absent(node: Node | None) -> bool:
@@ -106,7 +103,7 @@ class Merger:
 
     def _scalar(self, upstream: Scalar, local: Scalar) -> Node:
         """In place if local may carry an anchor, or if there is no layout to bring: that is cheaper."""
-        if self.aliases or _WORD.fullmatch(upstream.text):
+        if self.aliases or upstream.is_verbatim:
             local.set_raw(upstream.text, upstream.style)
             if self.aliases:
                 local.set(upstream.plain())

@@ -18,7 +18,7 @@ COMMENT = "kpt-merge:"
 ANNOTATION = "internal.kpt.dev/upstream-identifier"
 
 _MARKED = re.compile(rb"^metadata: +# kpt-merge: ", re.MULTILINE)
-_NAMING = re.compile(rb"^(?:apiVersion|kind|metadata):.*", re.MULTILINE)
+_NAMING = re.compile(rb"\n(?:apiVersion|kind|metadata):.*")
 _SEPARATOR = re.compile(rb"\n---")
 
 
@@ -72,7 +72,9 @@ def mark(resource: Node, namespace: str, name: str) -> None:
 
 def same_marks(left: bytes, right: bytes) -> bool:
     """Whether two files hold the same identities, without a parse. It may wrongly say no."""
-    return _NAMING.findall(left) == _NAMING.findall(right) and _all_marked(left) and _all_marked(right)
+    ours, theirs = (_NAMING.findall(b"\n" + data) for data in (left, right))
+    complete = len(ours) == 3 * left.count(ANNOTATION.encode())
+    return ours == theirs and complete and _all_marked(left) and _all_marked(right)
 
 
 def _all_marked(data: bytes) -> bool:

@@ -18,7 +18,7 @@ from lanai_yaml import Map, Node, YamlFile, dump, parse
 
 # Parsed YAML takes some fifty times the memory of its text.
 _SHARED_BYTES = 512 * 1024
-_COMMENT = re.compile(rb"(?:^|\s)#(.*)")
+_COMMENT = re.compile(rb"#(?<!\S#)(.*)")
 _KPTFILE = Identity("kpt.dev", KPTFILE, "", "")
 
 

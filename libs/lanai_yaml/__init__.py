@@ -39,6 +39,7 @@ Every Node (a Map, Seq or Scalar)
 Scalar(value=None), Scalar.raw(text)
     text, value, tag, style              tag as Go's yaml.v3 has it: "str", "int", "float", "bool", "null",
                                          "timestamp"; style: "" (plain), "'", '"', "|" or ">"
+    is_verbatim                          parsed from just its text and any quotes: no escape, wrap or tag
     set(value)                           typed: a string stays a string, in the old style where that holds it
     set_raw(text, style=None)            untyped: plain "3" is an int, while quotes stay. style="" drops them.
 

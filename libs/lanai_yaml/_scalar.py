@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lanai_yaml._node import Node
+from lanai_yaml._node import PRISTINE, Node
 from lanai_yaml._quoting import string_style, style_for
 from lanai_yaml._typing import STANDARD, WORDS, Value, resolve, same, spell
 
@@ -67,6 +67,13 @@ class Scalar(Node):
     @property
     def is_null(self) -> bool:
         return self.text in WORDS and self.tag == "null"
+
+    @property
+    def is_verbatim(self) -> bool:
+        if self._state != PRISTINE or not self._origin or not self._text:
+            return False
+        written = self._origin.source.text[self._raw.start_mark.index : self._raw.end_mark.index]
+        return written == self._style + self._text + self._style
 
     def set(self, value: Value) -> None:
         if same(self.plain(), value):
