@@ -7,6 +7,7 @@ PACKAGE_FILES = 20_000
 # Every Kptfile in a repository is parsed for the index, outside the workers.
 KPTFILE_BYTES = MIB
 PATH_BYTES = 1024
+NAME_BYTES = 255
 PATH_DEPTH = 64
 # A whole package, its paths and the envelope fit in one message.
 MESSAGE_BYTES = PACKAGE_BYTES + 32 * MIB

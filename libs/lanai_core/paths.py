@@ -30,6 +30,8 @@ def path_fault(path: str) -> str:
         return "holds a control character"
     if len(path.encode()) > limits.PATH_BYTES or len(segments) > limits.PATH_DEPTH:
         return f"is longer than {limits.PATH_BYTES} bytes or deeper than {limits.PATH_DEPTH} directories"
+    if max(map(len, path.encode().split(b"/"))) > limits.NAME_BYTES:
+        return f"has a segment of more than {limits.NAME_BYTES} bytes, which no disk can hold"
     return ""
 
 
@@ -73,7 +75,7 @@ def _collisions(files: Collection[str], new: list[str]) -> dict[str, str]:
     directories: dict[str, str] = {}
     faults = {}
     for path in [*(path for path in files if path not in fresh), *new]:
-        folded = unicodedata.normalize("NFC", path).lower()
+        folded = unicodedata.normalize("NFD", path).casefold()
         other = seen.get(folded) or directories.get(folded)
         parent = folded
         while (parent := parent.rpartition("/")[0]) and parent not in directories:

@@ -15,7 +15,7 @@ from lanai.task.v1.task_pb2 import DoPRMutationsRequest, ReadUpstreamLockRequest
 from lanai.task.v1.task_pb2 import DoPRResourceMutationsRequest as Mutation
 from lanai.validation.v1.validation_pb2 import ValidateDeleteRequest, ValidateUpdateRequest
 from lanai_cache.reader import content_of
-from lanai_core import fields, names, states
+from lanai_core import fields, names, paths, states
 from lanai_core.errors import LanaiError, Reason
 from lanai_engine import masks
 from lanai_engine.backends import Calls
@@ -71,6 +71,8 @@ class EditCalls(Calls):
             raise LanaiError(Reason.INVALID_REQUEST, message, field="delete_paths")
 
         async def mutation(current: PackageRevision) -> Mutation:
+            # The task checks the whole package, but only after these have been copied several times.
+            paths.check_size(len(request.files), sum(len(file.data) for file in request.files.values()))
             base = content_of(current) if request.partial else Content()
             change = Mutation(files=base, keep_failed_render=_keeps_failed_renders(current))
             change.files.put.MergeFrom(request.files)

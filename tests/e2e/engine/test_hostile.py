@@ -47,6 +47,14 @@ async def test_a_bad_path_cannot_be_pushed(api, untouched):
                 await api.put("sites.app.v1", {path: b"x"})
 
 
+async def test_files_that_a_disk_could_not_hold_cannot_be_pushed(api, untouched):
+    await api.create("sites", "app")
+    async with untouched():
+        for paths in ["é" * 128], ["οδός", "οδόσ"]:
+            with refused(Reason.INVALID_PATH):
+                await api.put("sites.app.v1", dict.fromkeys(paths, b"x"))
+
+
 async def test_a_bad_path_in_git_is_neither_cloned_nor_written_outside(server, api, remotes, tmp_path):
     file = 0o100644, b"x"
     packages = {
