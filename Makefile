@@ -61,7 +61,7 @@ generate: install
 bench: install programs
 	$(BIN)/python -m tests.bench $(ARGS)
 
-## Writes the last results into docs/performance.md.
+## Writes the last results into docs/performance.md and docs/limits.md.
 bench-docs: install
 	$(BIN)/python -m tests.bench.publish
 

@@ -1,18 +1,24 @@
 """Time and memory at the limits and past them. Memory is the peak RSS of all the server's processes."""
 
 import asyncio
+import base64
 import contextlib
+import json
 import time
 
+from lanai_core import limits
 from tests.support import oversized
 from tests.support.api import Api, refused
 from tests.support.server import Server
 from tests.support.usage import Usage
 
+GROWTH = 10
+# The first is as large as packages usually come. The others end near the limits.
 PACKAGES = {
-    "binary MiB": (oversized.binary, 6, 64),
-    "small files": (oversized.resources, 1000, 10_000),
-    "YAML MiB": (lambda mib: oversized.resources(mib * 16, lines=1450), 6, 64),
+    "resources of 5 kB": (lambda count: oversized.resources(count, lines=115), 100),
+    "MiB, binary": (oversized.binary, 7),
+    "small resources": (oversized.resources, 1000),
+    "MiB of YAML": (lambda mib: oversized.resources(mib * 16, lines=1450), 7),
 }
 
 
@@ -26,43 +32,61 @@ async def running(directory, options):
 
 
 async def measure(directory, options, files):
-    """CPU seconds of each operation, peak MiB, and the longest wait in ms of a list made meanwhile."""
-    seconds, peaks, waits = {}, [], []
+    """The seconds of each step and of all, and the peak MiB."""
+    seconds, peaks = {}, []
     async with running(directory, options) as (server, api):
 
         async def step(name, call):
             with Usage(server) as used:
-                task = asyncio.ensure_future(call)
-                while not (await asyncio.wait([task], timeout=0.1))[0]:
-                    began = time.perf_counter()
-                    await api.list()
-                    waits.append(1000 * (time.perf_counter() - began))
-            seconds[name] = used.cpu_seconds
+                began = time.perf_counter()
+                result = await call
+                seconds[name] = time.perf_counter() - began
             peaks.append(used.mib)
-            return task.result()
+            return result
 
         await oversized.lifecycle(api, "large", files, step)
-    return seconds, max(peaks), max(waits, default=0.0)
+    return seconds | {"total": sum(seconds.values()), "MiB": max(peaks)}
+
+
+async def refusals(report, directory, options):
+    rows = []
+    async with running(directory, options) as (server, api):
+
+        async def time_it(name, call):
+            began = time.perf_counter()
+            with Usage(server) as used:
+                await call
+                took = time.perf_counter() - began
+            met = report.target(f"refusal of {name}", took < 1 and used.mib < 1024)
+            rows.append([name, 1000 * took, used.mib, met])
+
+        async def expect(reason, call):
+            with refused(reason):
+                await call
+
+        async def send_json(body):
+            path = "/v1/namespaces/default/packageRevisions/sites.small.v1/files"
+            reply = await asyncio.to_thread(server.http, "PATCH", path, body)
+            assert b"LIMIT_EXCEEDED" in reply.body, reply.body
+
+        async for name, reason, call in oversized.refusals(api, directory):
+            await time_it(name, expect(reason, call))
+        version = (await api.get("sites.small.v1")).metadata.resource_version
+        files = {"a.bin": {"data": base64.b64encode(bytes(limits.PACKAGE_BYTES + 1)).decode()}}
+        body = json.dumps({"resourceVersion": version, "files": files}).encode()
+        await time_it("push: bytes, as JSON", send_json(body))
+    report.table("Refusals", ["Past the limit", "ms", "MiB", "Within 1 s and 1 GiB"], rows, "refusals")
 
 
 async def run(report, directory, options):
+    await refusals(report, directory / "refusals", options)
     rows = []
-    async with running(directory / "refusals", options) as (server, api):
-        async for name, reason, call in oversized.refusals(api, directory):
-            began = time.perf_counter()
-            with Usage(server) as used, refused(reason):
-                await call
-            took = time.perf_counter() - began
-            met = report.target(f"refusal of {name}", took < 1 and used.mib < 1024)
-            rows.append([name, 1000 * took, 1000 * used.cpu_seconds, used.mib, met])
-    report.table("Refusals", ["Past the limit", "ms", "Server's CPU ms", "MiB", "Within 1 s and 1 GiB"], rows)
-
-    rows = []
-    for kind, (make, *sizes) in PACKAGES.items():
-        small, large = [await measure(directory / f"{kind}{size}", options, make(size)) for size in sizes]
-        growth = max(sum(large[0].values()) / sum(small[0].values()), large[1] / small[1])
-        linear = report.target(f"linear in {kind}", growth <= sizes[1] / sizes[0])
-        for size, (seconds, mib, wait), verdict in zip(sizes, (small, large), ("", linear), strict=True):
-            rows.append([f"{size:,} {kind}", *seconds.values(), mib, wait, verdict])
-    columns = ["Package", *large[0], "MiB", "Longest wait of a list, ms", "At most linear"]
-    report.table("The server's CPU seconds for a large package", columns, rows)
+    for kind, (make, size) in PACKAGES.items():
+        sizes = size, GROWTH * size
+        small, large = [await measure(directory / f"{kind}{n}", options, make(n)) for n in sizes]
+        growth = {name: large[name] / small[name] for name in small}
+        met = report.target(f"linear in {kind}", max(growth["total"], growth["MiB"]) <= GROWTH)
+        rows += [[f"{n:,} {kind}", *row.values(), ""] for n, row in zip(sizes, (small, large), strict=True)]
+        rows.append(["*growth*", *(f"{times:.1f}x" for times in growth.values()), met])
+    columns = ["Package", *small, f"Total and MiB within {GROWTH}x"]
+    report.table("Seconds for each step, and peak memory", columns, rows)

@@ -1,4 +1,4 @@
-"""Writes saved results into docs/performance.md, between its markers, and draws its plot."""
+"""Writes saved results into the docs, between their markers, and draws the plot."""
 
 import argparse
 import json
@@ -16,7 +16,8 @@ from tests.bench.results import BUSY
 from tests.bench.sides import CR, DB, FLOOR, LANAI, LOCAL, PAIRS
 from tests.support.needs import ROOT
 
-PAGE, PLOT = ROOT / "docs" / "performance.md", ROOT / "docs" / "performance.svg"
+PAGES = [ROOT / "docs" / "performance.md", ROOT / "docs" / "limits.md"]
+PLOT = ROOT / "docs" / "performance.svg"
 MARKED = re.compile(r"(<!-- bench: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 COLOURS = {LANAI: "#0072b2", LOCAL: "#0072b2", CR: "#d55e00", DB: "#d55e00", FLOOR: "#777777"}
 
@@ -67,7 +68,8 @@ def main():
     parser.add_argument("results", nargs="?", type=Path, default=ROOT / "tests" / "bench" / "measured")
     files = {suite: parser.parse_args().results / f"{suite}.json" for suite in SUITES}
     results = {suite: json.loads(path.read_text()) for suite, path in files.items() if path.exists()}
-    PAGE.write_text(MARKED.sub(lambda at: f"{at[1]}{tables(at[2], results)}\n{at[3]}", PAGE.read_text()))
+    for page in PAGES:
+        page.write_text(MARKED.sub(lambda at: f"{at[1]}{tables(at[2], results)}\n{at[3]}", page.read_text()))
     if points := [point for found in results.values() for point in found["points"]]:
         # The same results give the same file.
         with matplotlib.rc_context({"svg.hashsalt": "lanai", "svg.fonttype": "none"}):

@@ -45,7 +45,7 @@ class Report:
         self.leaves_load = False
 
     def table(self, title, columns, rows, place=None):
-        """`place` names the table's marker in docs/performance.md, if it is not the suite's name."""
+        """`place` names the table's marker in the docs, if it is not the suite's name."""
         rows = [[cell(value) for value in row] for row in rows]
         self.tables.append({"place": place or self.suite, "title": title, "columns": columns, "rows": rows})
         print(f"\n### {title}\n\n{markdown(columns, rows)}", flush=True)
