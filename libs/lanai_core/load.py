@@ -1,6 +1,7 @@
 """Bounds the package data that one process works on at a time, and so its memory.
 
-A call weighs as much as the largest message or package that it has met. It may hold several copies of that.
+A call weighs as much as the largest message or package that it has met, up to a package's limit. It may
+hold several copies of that.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ class Weight:
         if size <= self._bytes or self._released:
             return
         others = Weight._total - self._bytes
-        if others and size > limits.SMALL_BYTES and others + size > limits.BYTES_IN_FLIGHT:
+        if size > limits.SMALL_BYTES and others + size > limits.BYTES_IN_FLIGHT:
             raise overloaded("the server is busy with other large packages")
         Weight._total, self._bytes = others + size, size
 
