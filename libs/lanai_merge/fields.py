@@ -179,7 +179,8 @@ class Merger:
         """One value, but an item that survives keeps its local comments."""
         olds, owns = list(original) if isinstance(original, Seq) else [], list(local)
         merger = replace(self, exact=True)
-        if equal(original, upstream) and not equal(original, local):
+        same = equal(original, upstream)
+        if same and not equal(original, local):
             rewritten = {
                 _text(old): (old, new)
                 for old, new in zip(olds, upstream, strict=True)
@@ -196,7 +197,10 @@ class Merger:
         items = []
         for position, (new, text) in enumerate(news):
             old, own = old_by_value.get(text), own_by_value.pop(text, None)
-            if own is None and in_place and _text(olds[position]) not in staying:
+            if same:
+                # Of equal items, each keeps its own.
+                old, own = olds[position], owns[position]
+            elif own is None and in_place and _text(olds[position]) not in staying:
                 old = olds[position]
                 own = owns[position] if isinstance(old, Map) and old.equals(owns[position]) else None
             merged = merger.node(old if old is not None else own, new, own, PLAIN) if own else None

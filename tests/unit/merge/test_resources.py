@@ -207,6 +207,7 @@ def test_upstreams_change_of_spelling_alone_is_taken(old, new, shape):
     [
         ("a: on\n", 'a: "on"\n', "a: off\n", 'a: "off"\n'),
         ("a: x\n", 'a: "one\n  \\x41"\n', "a: x\nb: 1\n", 'a: "one\n  \\x41"\nb: 1\n'),
+        ("a: [x, x]\n", "a: ['x', x]\n", "a:\n- x\n- x # mine\n", "a:\n- 'x'\n- x # mine\n"),
         ("a: on\n", 'a: "on"\n', "a: 3\n", "a: 3\n"),
         ("a: 'on'\n", "a: on\n", "a: 'off'\n", "a: 'off'\n"),
         ("a: on\n", 'a: "on"\n', "a: 'on'\n", "a: 'on'\n"),
