@@ -1,11 +1,11 @@
-"""Lanai's four interfaces, each with the methods of `tests.peers.porch.Porch`.
+"""Lanai through gRPC, JSON and the SDK, each with the methods of `tests.peers.porch.Porch`.
 
 `seconds` is a running total of the time spent in calls.
 """
 
 import http.client
+import itertools
 import json
-import shutil
 import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
@@ -17,9 +17,10 @@ from google.protobuf.message_factory import GetMessageClass
 
 from lanai.engine.v1 import engine_pb2, engine_pb2_grpc
 from lanai_rpc.client import CHANNEL_OPTIONS
-from lanai_sdk import Client, directory
+from lanai_sdk import Client
 
 METHODS = engine_pb2.DESCRIPTOR.services_by_name["CaDEngine"].methods_by_name
+WATCH = "WatchPackageRevisions"
 
 
 class Driver:
@@ -69,13 +70,29 @@ class Grpc(Driver):
     def another(self):
         return type(self)(self.server, self.namespace, self._drafts)
 
+    def perform(self, method, **fields):
+        """Returns the replies of all pages, or all of a stream. A watch ends with its first event."""
+        replies = [self._call(method, **fields)]
+        while token := getattr(replies[-1], "next_page_token", ""):
+            replies.append(self._call(method, **fields, page_token=token))
+        if METHODS[method].server_streaming:
+            (replies,) = replies
+            assert replies and not any(reply.HasField("error") for reply in replies), replies
+        return replies
+
     def _call(self, method, **fields):
-        request = GetMessageClass(METHODS[method].input_type)(namespace=self.namespace, **fields)
-        return self._send(method, request)
+        kind = METHODS[method].input_type
+        fields |= {"namespace": self.namespace} if "namespace" in kind.fields_by_name else {}
+        return self._send(METHODS[method], GetMessageClass(kind)(**fields))
 
     def _send(self, method, request):
         with self._timed():
-            return getattr(self._stub, method)(request, metadata=[self._authorization])
+            reply = getattr(self._stub, method.name)(request, metadata=[self._authorization])
+            if not method.server_streaming:
+                return reply
+            replies = list(itertools.islice(reply, 1 if method.name == WATCH else None))
+        reply.cancel()
+        return replies
 
     def _write(self, method, **fields):
         reply = self._call(method, **fields)
@@ -96,13 +113,9 @@ class Grpc(Driver):
         self._call("SyncRepository", name=name)
 
     def list(self, repository, package=None):
-        found, token = [], ""
-        while True:
-            selector = {"repository": repository, "package_name": package}
-            page = self._call("ListPackageRevisions", selector=selector, page_token=token)
-            found += page.package_revisions
-            if not (token := page.next_page_token):
-                return found
+        selector = {"repository": repository, "package_name": package}
+        pages = self.perform("ListPackageRevisions", selector=selector)
+        return [revision for page in pages for revision in page.package_revisions]
 
     def get(self, name):
         return self._known[self._keep(self._call("GetPackageRevision", name=name))]
@@ -145,10 +158,10 @@ class Json(Grpc):
         self._connection = http.client.HTTPConnection(self.server.address)
 
     def _send(self, method, request):
-        rule = METHODS[method].GetOptions().Extensions[annotations_pb2.http]
+        rule = method.GetOptions().Extensions[annotations_pb2.http]
         verb = rule.WhichOneof("pattern")
         fields = json_format.MessageToDict(request, preserving_proto_field_name=True)
-        path = getattr(rule, verb).format(namespace=fields.pop("namespace"), name=fields.pop("name", ""))
+        path = getattr(rule, verb).format(namespace=fields.pop("namespace", ""), name=fields.pop("name", ""))
         body = json.dumps(fields).encode() if rule.body else None
         if not rule.body:
             fields |= {f"selector.{key}": value for key, value in fields.pop("selector", {}).items()}
@@ -156,9 +169,14 @@ class Json(Grpc):
         with self._timed():
             self._connection.request(verb.upper(), path, body, dict([self._authorization]))
             reply = self._connection.getresponse()
-            text = reply.read()
+            text = reply.readline() if method.name == WATCH else reply.read()
+        if method.name == WATCH:
+            self._connection.close()
         assert reply.status == 200, text
-        return json_format.Parse(text, GetMessageClass(METHODS[method].output_type)())
+        message = GetMessageClass(method.output_type)
+        if method.server_streaming:
+            return [json_format.Parse(line, message()) for line in text.splitlines()]
+        return json_format.Parse(text, message())
 
 
 class Sdk(Driver):
@@ -220,50 +238,3 @@ class Sdk(Driver):
 
     def delete(self, name):
         self._call("delete", name)
-
-
-class Cli(Driver):
-    """A process for each command."""
-
-    def _run(self, *arguments):
-        with self._timed():
-            done = self.server.lanai(*arguments, "-n", self.namespace)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def sync(self, name):
-        self._run("repo", "sync", name)
-
-    def list(self, repository, package=None):
-        only = ["--name", package] if package else []
-        return self._run("rpkg", "get", "--no-headers", "--repository", repository, *only).splitlines()
-
-    def get(self, name):
-        self._run("rpkg", "get", name)
-
-    def clone(self, upstream, repository, package):
-        self._run("rpkg", "clone", upstream, package, "--repository", repository)
-        return f"{repository}.{package}.v1"
-
-    def upgrade(self, local, workspace, old, new):
-        self._run("rpkg", "upgrade", local, "--workspace", workspace, "--to", new)
-        return f"{local.rpartition('.')[0]}.{workspace}"
-
-    def read(self, name):
-        shutil.rmtree(self.server.directory / name, ignore_errors=True)
-        self._run("rpkg", "pull", name, self.server.directory / name)
-        return {path: file.data for path, file in directory.read(self.server.directory / name).items()}
-
-    def update(self, name, files):
-        for path, data in files.items():
-            (self.server.directory / name / path).write_bytes(data)
-        self._run("rpkg", "push", name, self.server.directory / name)
-
-    def propose(self, name):
-        self._run("rpkg", "propose", name)
-
-    def approve(self, name):
-        self._run("rpkg", "approve", name)
-
-    def delete(self, name):
-        self._run("rpkg", "del", name)

@@ -1,34 +1,92 @@
-"""The same calls through gRPC, JSON, the SDK and the command line, on small and large inputs."""
+"""Every operation through gRPC, JSON, the SDK and the command line, on packages of the Nephio catalog."""
 
-from tests.bench import samples
-from tests.bench.drivers import Cli, Json, Sdk
-from tests.bench.sides import STEPS, Arena, Side, alternate
-from tests.support.api import WEB
+import inspect
+import shlex
+import subprocess
+import time
+from contextlib import closing
 
-CALLS = ("get", "read", "list", "filtered list", *STEPS, "upgrade", "delete", "sync")
+from lanai_sdk import Client
+from lanai_sdk.directory import read
+from tests.bench.drivers import WATCH, Grpc, Json
+from tests.bench.report import Timings
+from tests.bench.sides import Arena
+from tests.bench.tour import DISPUTED, tour
+from tests.support import needs
+from tests.support.api import config_map
+from tests.support.git_server import git
+
 INPUTS = {
-    "five files, among 100 revisions": (100, WEB),
-    "550 kB in 35 files, among 5,000 revisions": (5000, samples.large("eu-west") | WEB),
+    "9 kB with two functions, among 100 revisions": (100, "infra/gcp/nephio-workload-cluster-gke"),
+    "1.4 MB in 18 files, among 5,000 revisions": (5000, "nephio/optional/argo-cd-full"),
 }
 
 
 async def run(report, directory, options):
-    def work(side, name):
-        side.every_call(f"{side.name.lower()}-{name}")
-        side.timed("list", "repo")
-        side.timed("sync", "repo")
-
-    for label, (size, blueprint) in INPUTS.items():
+    bundle = needs.shared("conformance/nephio-catalog.bundle")
+    git(directory, "clone", "--quiet", "--branch", "main", bundle, "catalog")
+    for title, (size, package) in INPUTS.items():
+        files = {path: file.data for path, file in read(directory / "catalog" / package).items()}
         with Arena(directory / str(size), options) as arena:
-            grpc = arena.lanai("gRPC")
-            arena.stock(grpc, size, blueprint=blueprint)
-            others = {"JSON": Json, "SDK": Sdk, "CLI": Cli}
-            sides = [
-                grpc,
-                *(Side(n, arena.enter_context(kind(grpc.driver.server))) for n, kind in others.items()),
-            ]
-            work(Side("warm", grpc.driver), "up")
-            alternate(sides, work, options.rounds // 3, options.seconds / 15, warm=False)
-        rows = [[call, *(side.median(call) for side in sides)] for call in CALLS]
-        rows.append(["*samples*", *(len(side.samples["sync"]) for side in sides)])
-        report.table(f"Median milliseconds: {label}", ["Call", *(side.name for side in sides)], rows)
+            timings = measure(arena, size, files | {DISPUTED: config_map("disputed", "nginx:1.27")})
+        rows = [[label, *(it.median(label) for it in timings.values())] for label in timings["CLI"].samples]
+        rows.append(["*samples*", *(len(it.samples["get"]) for it in timings.values())])
+        report.table(f"Median milliseconds: {title}", ["Operation", *timings], rows)
+
+
+def measure(arena, size, blueprint):
+    side = arena.lanai()
+    arena.stock(side, size, blueprint=blueprint)
+    server = side.driver.server
+    client = arena.enter_context(Client(server.address, token=server.token))
+    interfaces = {
+        "gRPC": over(arena.enter_context(Grpc(server))),
+        "JSON": over(arena.enter_context(Json(server))),
+        "SDK": lambda operation: through_sdk(client, operation),
+        "CLI": lambda operation: through_command(server, operation),
+    }
+
+    def go_round(name, salt, timings):
+        (scratch := arena.directory / salt).mkdir()
+        for operation in tour(client, salt, scratch, arena.host(salt, "extra", arena.seeded(100))):
+            timings.samples[operation.label].append(1000 * interfaces[name](operation))
+
+    go_round("gRPC", "warm", Timings())
+    timings, end = {name: Timings() for name in interfaces}, time.monotonic() + 2 * arena.options.seconds
+    for number in range(max(3, arena.options.rounds // 6)):
+        if number < 3 or time.monotonic() < end:
+            for name in interfaces:
+                go_round(name, f"{name.lower()}{number}", timings[name])
+    return timings
+
+
+def over(driver):
+    def perform(operation):
+        before = driver.seconds
+        driver.perform(operation.method, **operation.fields)
+        return driver.seconds - before
+
+    return perform
+
+
+def through_sdk(client, operation):
+    began = time.perf_counter()
+    if inspect.isgenerator(replies := operation.sdk(client)):
+        with closing(replies):
+            items = [next(replies)] if operation.method == WATCH else list(replies)
+        assert not any(hasattr(item, "error") and item.HasField("error") for item in items), items
+    return time.perf_counter() - began
+
+
+def through_command(server, operation):
+    words, began = shlex.split(operation.command), time.perf_counter()
+    if operation.method != WATCH:
+        done = server.lanai(*words)
+        assert done.returncode == 0, (operation.command, done.stderr)
+        return time.perf_counter() - began
+    command = [needs.program("lanai"), *words]
+    with subprocess.Popen(command, env=server.environment, stdout=subprocess.PIPE) as watch:
+        assert watch.stdout.readline()
+        took = time.perf_counter() - began
+        watch.kill()
+    return took
