@@ -15,7 +15,19 @@ from lanai_merge.fields import Merger, equal
 from lanai_merge.identity import is_kptfile
 from lanai_merge.order import merge_order
 from lanai_merge.schema import Schemas
-from lanai_merge.trees import Key, Row, Sides, Tree, batches, content, differing, is_edited, leftover, pair
+from lanai_merge.trees import (
+    Key,
+    Row,
+    Sides,
+    Tree,
+    batches,
+    content,
+    differing,
+    is_edited,
+    leftover,
+    pair,
+    rewritten,
+)
 from lanai_yaml import Node, YamlFile
 
 _COMMENTED_LINE = re.compile(rb"^[^#\n]*#.*", re.MULTILINE)
@@ -49,11 +61,7 @@ class _FileMerge:
             itertools.chain(Tree(sides.local).schema_sources(), self._trees[1].schema_sources())
         )
         self._mergers: dict[tuple[str, ...], Merger] = {}
-        self._touched = {
-            path
-            for path in differing(sides.original, sides.local)
-            if content(sides.original.get(path)) != content(sides.local.get(path))
-        }
+        self._touched = rewritten(sides.original, sides.local)
         # Files that got a resource from a file with local edits.
         self._moved_into: set[str] = set()
 

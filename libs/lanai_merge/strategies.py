@@ -200,5 +200,7 @@ def _copied(sides: Sides) -> Files:
                 if key in sources:
                     copy_comments(sources[key], node)
             data = file.dump()
+            theirs.forget(path)
+            ours.forget(path)
         files[path] = merge_mode(old, upstream[path], local[path], File(data, upstream[path].mode))
     return {path: file for path, file in files.items() if path not in _OWN_FILES}

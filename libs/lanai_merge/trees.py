@@ -224,6 +224,11 @@ def content(file: File | None) -> tuple[bytes, int] | None:
     return file and (file.data, file.mode if file.mode in (SYMLINK, SUBMODULE) else 0)
 
 
+def rewritten(old: Mapping[str, File], new: Mapping[str, File]) -> set[str]:
+    """The paths that differ in more than an executable bit."""
+    return {path for path in differing(old, new) if content(old.get(path)) != content(new.get(path))}
+
+
 def comments(data: bytes) -> set[bytes]:
     return {
         text for found in _COMMENT.findall(data) if not (text := found.strip()).startswith(COMMENT.encode())
@@ -250,12 +255,11 @@ def edited_paths(original: Mapping[str, File], local: Mapping[str, File]) -> lis
             return False
         old, new = (tree.documents(path) for tree in trees)
         same_values = len(old) == len(new) and all(a.equals(b) for a, b in zip(old, new, strict=True))
+        for tree in trees:
+            tree.forget(path)
         return same_values and comments(local[path].data) <= comments(original[path].data)
 
-    differing = (
-        path for path in {**original, **local} if content(original.get(path)) != content(local.get(path))
-    )
-    return sorted(path for path in differing if not is_same(path))
+    return sorted(path for path in rewritten(original, local) if not is_same(path))
 
 
 def under(files: Mapping[str, File], directories: Collection[str]) -> dict[str, Files]:
