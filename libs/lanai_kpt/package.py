@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from lanai_core.files import EXECUTABLE, REGULAR, File
@@ -77,10 +77,12 @@ class Package:
             self._parsed[path] = parse(self.files[path].data, path)
         return self._parsed[path]
 
-    def read(self, directory: str) -> list[Resource]:
+    def read(self, directory: str, skipped: Container[str] = ()) -> list[Resource]:
         """One package's own resources, in kpt's order. `Resource.check` says whether each is KRM."""
         resources = []
         for path in self.resource_paths(directory):
+            if path in skipped:
+                continue
             own_path = path[len(directory) :].lstrip("/")
             for index, node in enumerate(self.yaml(path).documents):
                 if not isinstance(node, Map):

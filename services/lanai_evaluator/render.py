@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 
 from lanai_core import paths
@@ -12,6 +12,7 @@ from lanai_core.files import File, Files, overlay
 from lanai_evaluator import placement, status
 from lanai_evaluator.chain import Chain
 from lanai_evaluator.host import Host
+from lanai_evaluator.inert import Inert
 from lanai_evaluator.outcome import Outcome, Run
 from lanai_functions import Resource, images
 from lanai_kpt import KPTFILE, pipeline
@@ -91,10 +92,13 @@ class _Render:
 
     def outcome(self) -> Outcome:
         try:
-            self._read()
+            inert = None if self._has_steps() else Inert(self._package)
+            self._read(inert.paths if inert else ())
             for directory in self._level_order() if self._breadth_first else self._children_first(""):
                 self._run_pipeline(directory)
             put, deleted = self._changes()
+            if inert:
+                inert.learn(put)
             if KPTFILE in deleted:
                 raise LanaiError(Reason.RENDER_FAILED, "the pipeline removed or moved the package's Kptfile")
             kptfile = Kptfile(self._package.yaml(KPTFILE))
@@ -143,13 +147,20 @@ class _Render:
                 raise step.error(error.message, error.reason, error.hint) from None
         return steps
 
-    def _read(self) -> None:
+    def _has_steps(self) -> bool:
+        try:
+            return bool(self._steps[""]) or any(map(self._load, self._package.directories[1:]))
+        except LanaiError:
+            # Reading reports it in its turn.
+            return True
+
+    def _read(self, skipped: Container[str]) -> None:
         """Reads everything first, so that no function runs for a package that cannot be rendered."""
         for directory in self._package.directories:
             if directory:
                 self._steps[directory] = self._load(directory)
             pipeline.check_config_files(self._package, directory, self._steps[directory])
-            self._held[directory] = self._package.read(directory)
+            self._held[directory] = self._package.read(directory, skipped)
             for step in self._steps[directory]:
                 if step.exec:
                     hint = "Package the function as an image, and name that in `image`."
