@@ -12,7 +12,7 @@ from lanai_core.files import File, Files, overlay
 from lanai_evaluator import placement, status
 from lanai_evaluator.chain import Chain
 from lanai_evaluator.host import Host
-from lanai_evaluator.inert import Inert
+from lanai_evaluator.inert import inert_paths
 from lanai_evaluator.outcome import Outcome, Run
 from lanai_functions import Resource, images
 from lanai_kpt import KPTFILE, pipeline
@@ -92,13 +92,10 @@ class _Render:
 
     def outcome(self) -> Outcome:
         try:
-            inert = None if self._has_steps() else Inert(self._package)
-            self._read(inert.paths if inert else ())
+            self._read(() if self._has_steps() else inert_paths(self._package, _is_attributed))
             for directory in self._level_order() if self._breadth_first else self._children_first(""):
                 self._run_pipeline(directory)
             put, deleted = self._changes()
-            if inert:
-                inert.learn(put)
             if KPTFILE in deleted:
                 raise LanaiError(Reason.RENDER_FAILED, "the pipeline removed or moved the package's Kptfile")
             kptfile = Kptfile(self._package.yaml(KPTFILE))
@@ -112,9 +109,8 @@ class _Render:
 
     def _changes(self) -> tuple[Files, list[str]]:
         resources = self._gather("")
-        for resource in resources:
-            if ".cnrm." in resource.api_version:
-                _attribute(resource)
+        for resource in filter(_is_attributed, resources):
+            _attribute(resource)
         return _write(self._package, resources)
 
     def _failed(self, error: LanaiError) -> Outcome:
@@ -264,6 +260,10 @@ def _check_edited(kptfile: Kptfile) -> None:
         message = f"the pipeline made the Kptfile invalid: {error.message}"
         hint = "Give the function that edits it `exclude: [{kind: Kptfile}]`."
         raise LanaiError(Reason.RENDER_FAILED, message, file=KPTFILE, hint=hint) from None
+
+
+def _is_attributed(resource: Resource) -> bool:
+    return ".cnrm." in resource.api_version
 
 
 def _attribute(resource: Resource) -> None:

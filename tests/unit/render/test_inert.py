@@ -1,17 +1,17 @@
 """A render with no functions skips the files that it has checked before, and nothing else."""
 
 from lanai_core.errors import Reason
-from lanai_kpt import package
+from lanai_merge import memo
 from tests.unit.render.support import KPTFILE, LABELS, Rendered, kptfile, resource
 
 
 def test_only_what_changed_is_parsed_again(monkeypatch):
     files = {"Kptfile": KPTFILE, "a.yaml": resource("checked-once"), "b.yaml": resource("old")}
     assert Rendered(files).error is None
-    parsed, parse = [], package.parse
-    monkeypatch.setattr(package, "parse", lambda data, path: parsed.append(path) or parse(data, path))
+    parsed, parse = [], memo.parse
+    monkeypatch.setattr(memo, "parse", lambda data: parsed.append(data.decode()) or parse(data))
     again = Rendered(files | {"b.yaml": resource("only-now")})
-    assert (again.error, again.deleted, parsed) == (None, [], ["Kptfile", "b.yaml"])
+    assert (again.error, again.deleted, parsed) == (None, [], [resource("only-now")])
 
 
 def test_a_checked_file_is_still_given_to_functions():

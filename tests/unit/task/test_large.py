@@ -9,10 +9,15 @@ from tests.unit.task.driver import config_map, package
 from tests.unit.task.test_tasks import refusal
 
 
-def dense(files, items):
-    return package(
-        {f"{n}.yaml": config_map(f"c{n}", a="b") + "list:\n" + "- a\n" * items for n in range(files)}
-    )
+def dense(files, items, pipeline="- {image: 'set-labels:v0.2', configMap: {a: b}}\n"):
+    texts = {f"{n}.yaml": config_map(f"c{n}", a="b") + "list:\n" + "- a\n" * items for n in range(files)}
+    return package(texts, pipeline)
+
+
+async def test_with_no_functions_only_one_file_at_a_time_has_to_fit():
+    files = dense(64, 4200, pipeline="")
+    async with driver.running(memory_bytes=64 * MIB) as tasks:
+        assert (await tasks.clone(files)).files["63.yaml"].data.endswith(b"- a\n" * 4200)
 
 
 @pytest.mark.parametrize(
