@@ -32,9 +32,6 @@ def parse():
         )
     peers.add_argument("--kpt", type=Path, help="the kpt binary")
     peers.add_argument("--functions", type=Path, help="for kpt: a directory of binaries named NAME-VERSION")
-    peers.add_argument(
-        "--keep", type=Path, metavar="DIR", help="keep Porch's lifecycle repositories registered between runs"
-    )
     return parser.parse_args()
 
 

@@ -3,8 +3,6 @@
 from tests.bench.report import cell
 from tests.bench.sides import (
     COLUMNS,
-    CR,
-    DB,
     FLOOR,
     LANAI,
     LOCAL,
@@ -26,18 +24,14 @@ async def run(report, directory, options):
     size = options.size
     # A round adds a tag and a placeholder, so the repository passes `size` half-way through.
     seeded = max(size // 2, size - options.rounds)
-    keep = options.keep and options.keep / str(size)
-    with Arena(directory, options, keep) as arena:
+    with Arena(directory, options) as arena:
         sides = arena.sides()
         for side in sides.values():
             arena.stock(side, seeded)
-        arena.remember()
-        if size == LISTED and not arena.resumed:
+        if size == LISTED:
             syncs(report, sides, options)
         sides[FLOOR] = arena.floor(seeded)
-        cold = [side for side in sides.values() if not (arena.resumed and side.name in (CR, DB))]
-        alternate(cold, Side.publish_and_read, 0, 0)
-        alternate(sides.values(), Side.publish_and_read, options.rounds, options.seconds, warm=False)
+        alternate(sides.values(), Side.publish_and_read, options.rounds, options.seconds)
         lifecycles(report, sides, size)
         if size == LISTED:
             memory(report, sides)
@@ -87,20 +81,22 @@ def lists(report, sides, options):
         assert len(side.timed("list", "repo")) > 0.99 * LISTED
 
     alternate(racing, list_all, options.rounds, options.seconds / 6, warm=False, least=1)
-    works = {"list": "list all", "filtered list": "list one package"}
-    rows = [
-        versus_faster(report, f"{work}, {LISTED:,}", operation, sides[LANAI], sides, 5)
-        for operation, work in works.items()
-    ]
-    report.table("Milliseconds for a whole repository", COLUMNS, rows, "repositories")
+    whole_repository(report, sides, {"list": "list all", "filtered list": "list one package"})
 
 
 def syncs(report, sides, options):
     """Comes before any write, after which Porch's next sync takes as long as registering."""
     racing = [side for side in sides.values() if side.name != LOCAL]
     alternate(racing, lambda side, _: side.timed("sync", "repo"), options.rounds, options.seconds / 2)
-    row = versus_faster(report, f"sync with no change, {LISTED:,}", "sync", sides[LANAI], sides, 5)
-    report.table("Milliseconds for a whole repository", COLUMNS, [row], "repositories")
+    whole_repository(report, sides, {"register": "register", "sync": "sync with no change"})
+
+
+def whole_repository(report, sides, works):
+    rows = [
+        versus_faster(report, f"{work}, {LISTED:,}", operation, sides[LANAI], sides, 5)
+        for operation, work in works.items()
+    ]
+    report.table("Milliseconds for a whole repository", COLUMNS, rows, "repositories")
 
 
 def memory(report, sides):

@@ -41,8 +41,6 @@ class Report:
     def __init__(self, suite):
         self.suite = suite
         self.tables, self.points, self.missed = [], [], []
-        # Set by a suite that leaves a peer working, so that the load after it says nothing.
-        self.leaves_load = False
 
     def table(self, title, columns, rows, place=None):
         """`place` names the table's marker in the docs, if it is not the suite's name."""

@@ -22,7 +22,7 @@ def recording(report, directory):
 def _save(report, directory, before, start):
     """Also after a failure, so that the tables that were finished are kept."""
     seconds = round(time.monotonic() - start)
-    load = [before] if report.leaves_load else [before, _load()]
+    load = [before, _load()]
     print(f"\n{report.suite} took {seconds} s. Percent of CPU in use around it: {load}")
     if directory and report.tables:
         found = {"seconds": seconds, "load": load, "tables": report.tables, "points": report.points}

@@ -1,6 +1,5 @@
 """The systems under comparison, each with its own copy of the same repositories."""
 
-import json
 import shutil
 import time
 from collections import Counter
@@ -84,20 +83,15 @@ class Side(Timings):
 
 
 class Arena(ExitStack):
-    """Starts and stops all that a comparison needs. With `keep`, Porch's registrations outlive the run."""
+    """Starts and stops all that a comparison needs."""
 
-    def __init__(self, directory, options, keep=None):
+    def __init__(self, directory, options):
         super().__init__()
         self.directory, self.options = directory, options
         self.login = None
-        self._state_file = keep and keep / "state.json"
-        self.resumed = bool(keep) and self._state_file.exists()
-        self._state = json.loads(self._state_file.read_text()) if self.resumed else {"port": 0}
-        self._root = (keep or directory) / "git"
 
     def __enter__(self):
-        self.remotes = self.enter_context(GitServer(self._root, port=self._state["port"]))
-        self._state["port"] = self.remotes.port
+        self.remotes = self.enter_context(GitServer(self.directory / "git"))
         return self
 
     def lanai(self, name=LANAI, mode=None, drafts=None):
@@ -109,10 +103,7 @@ class Arena(ExitStack):
         sides = [self.lanai(), self.lanai(LOCAL, drafts="DRAFT_STORAGE_LOCAL")]
         for name, cache in (CR, "cr"), (DB, "db"):
             if kubeconfig := getattr(self.options, f"porch_{cache}"):
-                porch = Porch(kubeconfig, self._state.get(name))
-                self._state[name] = porch.namespace
-                if not self._state_file:
-                    self.enter_context(porch)
+                porch = self.enter_context(Porch(kubeconfig))
                 sides.append(Side(name, porch, getattr(self.options, f"porch_{cache}_pids")))
         return {side.name: side for side in sides}
 
@@ -125,13 +116,11 @@ class Arena(ExitStack):
 
     def stock(self, side, size, repositories=("repo",), blueprint=WEB):
         """Registers `blueprints`, and deployment repositories of `size` revisions each."""
-        if self.resumed and side.name in (CR, DB):
-            return
         url = self.host(side.name, "blueprints", self._blueprints(blueprint))
         side.driver.register("blueprints", url, login=self.login)
         for name in repositories:
             url = self.host(side.name, name, self.seeded(size))
-            side.driver.register(name, url, login=self.login, deployment=True)
+            side.timed("register", name, url, login=self.login, deployment=True)
 
     def floor(self, size, name="repo"):
         local = self.directory / "floor.git"
@@ -144,10 +133,6 @@ class Arena(ExitStack):
         if not path.exists():
             seed(path, size)
         return path
-
-    def remember(self):
-        if self._state_file:
-            self._state_file.write_text(json.dumps(self._state))
 
     def _blueprints(self, files):
         path = self.directory / "blueprints.git"

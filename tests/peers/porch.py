@@ -101,7 +101,7 @@ class Porch:
     def another(self):
         return Porch(self.kubeconfig, self.namespace)
 
-    def register(self, name, url, directory="/", login=None, deployment=False, patience=FIRST_SYNC):
+    def register(self, name, url, directory="/", login=None, deployment=False):
         """Returns after the first sync."""
         git = {"repo": url, "branch": "main", "directory": directory}
         if login:
@@ -118,7 +118,7 @@ class Porch:
         start = time.perf_counter()
         created = self._cluster.call("POST", self._repositories, repository)
         # Ready is first set before the sync has ended. Only then does its message name the next one.
-        next(ready for ready in self._conditions(created, patience) if "next sync" in ready["message"])
+        next(ready for ready in self._conditions(created, FIRST_SYNC) if "next sync" in ready["message"])
         self._waited += time.perf_counter() - start
 
     def unregister(self, name):
