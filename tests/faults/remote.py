@@ -49,6 +49,10 @@ class Remote(GitServer):
         self.turn = threading.RLock()
         self._is_atomic = True
 
+    def __exit__(self, *_):
+        self.objects.close()
+        self.stop()
+
     def answer(self, request):
         carry_on = partial(self._serve, request)
         for fault in list(self.faults):
@@ -104,6 +108,9 @@ class Objects:
         self._store = Repo(str(path)).object_store
         for method in ("get", "files", "_revision", "_note"):
             setattr(self, method, lru_cache(20_000)(getattr(self, method)))
+
+    def close(self):
+        self._store.close()
 
     def get(self, id):
         return self._store[id.encode()]

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import time
 from collections import Counter, deque
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from random import Random
 
@@ -58,6 +58,7 @@ class Run:
         self._calls = []
         self._allowed = self._waiting_faults = 0
         self._is_over = False
+        self._unsettled = ""
         self._clients = [Client(self, it, self._fork()) for it in installations for _ in range(clients)]
         self.watchers = [
             Watcher(self, it, self._fork(), flag) for it in installations for flag in (False, True)
@@ -117,9 +118,11 @@ class Run:
         return self.checker.violations
 
     async def _settle(self, installations):
-        pushes, views, replays = await until(
-            partial(self._look, installations), "the installations to settle"
-        )
+        try:
+            pushes, views, replays = await until(partial(self._look, installations), "agreement")
+        except AssertionError as error:
+            error.add_note(f"The last look ended with {self._unsettled}")
+            raise
         calls, self._calls = self._calls, []
         self.results.update("done" if it.changed else it.results[-1] if it.write else "read" for it in calls)
         self.checker.check(calls, self.streams, pushes)
@@ -136,16 +139,20 @@ class Run:
     async def _look(self, installations):
         """What each list and watch shows; None if one has yet to recover, or an abandoned call landed."""
         pushes, views, replays = len(self.remote.ledger), {}, []
-        with suppress(LanaiError):
+        try:
             for installation in installations:
                 views[installation.name] = await attempt(installation, _view)
             began = time.monotonic()
             for watcher in self.watchers:
+                installation = watcher.installation
                 await until(partial(_has_caught_up, watcher), "a watcher")
                 watcher.stream.complete_at = began
-                replays.append((watcher.installation.name, dict(watcher.stream.replayed)))
-            return (pushes, views, replays) if pushes == len(self.remote.ledger) else None
-        return None
+                replays.append((installation.name, dict(watcher.stream.replayed)))
+        except LanaiError as error:
+            self._unsettled = f"{error.reason.name} at {installation.name}: {error}"
+            return None
+        self._unsettled = "a new push"
+        return (pushes, views, replays) if pushes == len(self.remote.ledger) else None
 
     def _compare(self, what, ours, theirs):
         for key in ours | theirs:
