@@ -7,7 +7,8 @@ from typing import NamedTuple
 from lanai_core.errors import LanaiError, Reason
 from lanai_yaml import Map
 
-_KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+LOCAL_CONFIG = "config.kubernetes.io/local-config"
+KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class Ref(NamedTuple):
@@ -83,7 +84,7 @@ class Resource:
         if api_version and kind and self.name:
             return
         if (
-            self.path.rpartition("/")[2] in _KUSTOMIZATION_FILES
+            self.path.rpartition("/")[2] in KUSTOMIZATION_FILES
             or api_version.startswith("kustomize.config.k8s.io")
             or (not api_version and kind == "Kustomization")
         ):

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 
 from lanai_core.files import REGULAR, File, Files
 from lanai_kpt.package import Package
-from lanai_kpt.resource import Resource
+from lanai_kpt.resource import LOCAL_CONFIG, Resource
 from lanai_yaml import Node, YamlFile, to_node
 
 PATH = "package-context.yaml"
 NAME = "kptfile.kpt.dev"
-LOCAL_CONFIG = "config.kubernetes.io/local-config"
 # The keys that a clone into a deployment repository writes.
 SITE_KEYS = ("name", "package-path")
 

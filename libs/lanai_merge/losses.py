@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from lanai_core.files import Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.package import Package, is_resource_path
-from lanai_kpt.resource import Ref, join
-from lanai_merge import context, kptfile
+from lanai_kpt.resource import LOCAL_CONFIG, Ref, join
+from lanai_merge import kptfile
 from lanai_merge.conflicts import Conflict, show
 from lanai_merge.fields import all_of, child, equal, is_absent, schema_at
 from lanai_merge.identity import is_json, is_kptfile
@@ -121,7 +121,7 @@ class _Finder:
     def _resources(self, nodes: list[dict[Key, Node]], owner: Callable[[str], str]) -> Iterator[Loss]:
         self._positions.clear()
         in_result = match(nodes[2], nodes[3], owner)
-        for row in pair(nodes[0], nodes[1], nodes[2], owner):
+        for row in pair(nodes, self._merged.sides, owner):
             key = in_result.get(row.local) if row.local else row.upstream
             values = _Values(*(k and found.get(k) for found, k in zip(nodes, (*row, key), strict=True)))
             yield from self._resource(row, key if values.result else None, values)
@@ -212,7 +212,7 @@ class _Finder:
         return self._positions.get(node, 0)
 
     def _is_input(self, place: Place, resource: Node | None) -> bool:
-        is_config = bool(resource and resource.text_at("metadata", "annotations", context.LOCAL_CONFIG))
+        is_config = bool(resource and resource.text_at("metadata", "annotations", LOCAL_CONFIG))
         return is_config or is_kptfile(place.path) or place.path in self._function_configs
 
     @cached_property

@@ -87,7 +87,7 @@ class _FileMerge:
         return upstream if local is None or content(local) == content(original) else local
 
     def _merge_resources(self, paths: list[str], nodes: list[dict[Key, Node]]) -> dict[str, File | None]:
-        rows = pair(nodes[0], nodes[1], nodes[2], self._owner)
+        rows = pair(nodes, self._sides, self._owner)
         placed: dict[str, dict[int, Node]] = defaultdict(dict)
         for number, row in enumerate(rows):
             old, new, own = (found[key] if key else None for found, key in zip(nodes, row, strict=True))

@@ -50,9 +50,12 @@ class Upgrade(NamedTuple):
     directory: str = ""
 
 
-def upgrade(sides: Sides, how: Upgrade) -> Merged:
+def upgrade(sides: Sides, how: Upgrade, joined: twins.Twins | None = None) -> Merged:
     """`sides.local` is the whole package, even when a subpackage is upgraded."""
-    merged = merge(renames.follow(_as_cloned(sides, how)), how.strategy, how.origin)
+    followed = renames.follow(_as_cloned(sides, how))
+    merged = merge(
+        twins.marked(followed, joined, how.directory) if joined else followed, how.strategy, how.origin
+    )
     if how.directory:
         rest = outside(sides.local, [how.directory])
         files, *watched = (rest | mounted(side, how.directory) for side in (merged.files, *merged.sides))

@@ -12,6 +12,7 @@ from lanai_core.errors import LanaiError, Reason
 from lanai_core.files import SUBMODULE, SYMLINK, File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
+from lanai_kpt.resource import KUSTOMIZATION_FILES, LOCAL_CONFIG
 from lanai_merge.identity import COMMENT, Identity, identify, is_json, is_kptfile, same_marks, yaml_paths
 from lanai_merge.memo import by_content, tidy
 from lanai_yaml import Map, Node, YamlFile, dump, parse
@@ -19,6 +20,7 @@ from lanai_yaml import Map, Node, YamlFile, dump, parse
 # Parsed YAML takes some fifty times the memory of its text.
 _SHARED_BYTES = 512 * 1024
 _COMMENT = re.compile(rb"#(?<!\S#)(.*)")
+_LISTINGS = (KPTFILE, *KUSTOMIZATION_FILES)
 _KPTFILE = Identity("kpt.dev", KPTFILE, "", "")
 
 
@@ -206,15 +208,39 @@ class Row(NamedTuple):
     local: Key | None
 
 
-def pair(
-    original: Collection[Key], upstream: Collection[Key], local: Collection[Key], owner: Callable[[str], str]
-) -> list[Row]:
+class Anchors:
+    """The files whose resources must stay in them: they configure a function, or may be named by path."""
+
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides[1:]
+
+    @cached_property
+    def _listings(self) -> list[bytes]:
+        return [file.data for side in self._sides for path, file in side.items() if path.endswith(_LISTINGS)]
+
+    def __contains__(self, path: str) -> bool:
+        name = path.rpartition("/")[2].encode()
+        return (
+            path.endswith(_LISTINGS)
+            or any(path in side and LOCAL_CONFIG.encode() in side[path].data for side in self._sides)
+            or any(name in data for data in self._listings)
+        )
+
+
+def pair(nodes: Sequence[Collection[Key]], sides: Sides, owner: Callable[[str], str]) -> list[Row]:
+    """`nodes` start with the original's, upstream's and local's resources."""
+    original, upstream, local, *_ = nodes
     in_upstream, in_local = match(original, upstream, owner), match(original, local, owner)
     rows = [Row(key, in_upstream.get(key), in_local.get(key)) for key in original]
     taken_upstream, taken_local = set(in_upstream.values()), set(in_local.values())
     added = {key: key for key in upstream if key not in taken_upstream}
     own = {key: key for key in local if key not in taken_local}
-    twins = match(own, added, owner)
+    anchors = Anchors(sides)
+    twins = {
+        ours: theirs
+        for ours, theirs in match(own, added, owner).items()
+        if ours == theirs or not (ours.path in anchors or theirs.path in anchors)
+    }
     rows += [Row(None, added.pop(twins[key]) if key in twins else None, key) for key in own]
     return rows + [Row(None, key, None) for key in added]
 

@@ -10,9 +10,13 @@ from typing import NamedTuple
 
 from lanai_core.files import Files
 from lanai_kpt.package import Package
+from lanai_kpt.resource import join
 from lanai_merge import identity, renames
 from lanai_merge.identity import Identity
-from lanai_merge.trees import Key, Sides, differing
+from lanai_merge.trees import Anchors, Key, Sides, differing
+
+# By local file: the identities in it, and those of their twins upstream.
+Twins = dict[str, dict[Identity, Identity]]
 
 
 class Addition(NamedTuple):
@@ -31,8 +35,8 @@ def candidates(sides: Sides) -> tuple[Addition, ...]:
     return tuple(addition for addition in added if addition.key.identity[:2] in kinds)
 
 
-def joined(additions: tuple[Addition, ...], local: Files, rendered: Files) -> Files:
-    """The local files to change, so that each resource has the identity of its twin in the render."""
+def joined(additions: tuple[Addition, ...], sides: Sides, rendered: Files) -> Twins:
+    """The local resources that have a twin in the render."""
     owner = Package(rendered).owner
     paths = {key.path for key, _ in additions} & rendered.keys()
     names = {path: renames.names(rendered[path].data) for path in paths}
@@ -40,11 +44,23 @@ def joined(additions: tuple[Addition, ...], local: Files, rendered: Files) -> Fi
     for key, is_local in additions:
         if name := names.get(key.path, {}).get(key.identity):
             groups[owner(key.path), key.identity[:2], name][is_local].append(key)
-    renamed: dict[str, dict[Identity, Identity]] = defaultdict(dict)
+    renamed: Twins = {}
+    anchors = Anchors(sides)
     for theirs, ours in groups.values():
         if len(theirs) == len(ours) == 1:
-            renamed[ours[0].path][ours[0].identity] = theirs[0].identity
-    return {path: renames.marked(local[path], identities) for path, identities in renamed.items()}
+            paths = {ours[0].path, theirs[0].path}
+            if len(paths) == 1 or not any(path in anchors for path in paths):
+                renamed.setdefault(ours[0].path, {})[ours[0].identity] = theirs[0].identity
+    return renamed
+
+
+def marked(sides: Sides, found: Twins, directory: str) -> Sides:
+    """Gives each its twin's identity. `sides` hold the package at `directory`."""
+    local = {
+        path: renames.marked(file, found[full]) if (full := join(directory, path)) in found else file
+        for path, file in sides.local.items()
+    }
+    return sides._replace(local=local)
 
 
 def _added(original: Files, side: Files) -> list[Key]:

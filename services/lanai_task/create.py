@@ -11,6 +11,7 @@ from lanai_core.files import File, Files
 from lanai_kpt import KPTFILE
 from lanai_kpt.kptfile import Kptfile
 from lanai_kpt.package import Package
+from lanai_kpt.resource import LOCAL_CONFIG
 from lanai_kpt.schema import API_VERSION
 from lanai_merge import context, identity
 from lanai_task.kptfile import require
@@ -74,5 +75,5 @@ def check_vacant(draft: Files, directory: str) -> None:
 
 
 def _new_kptfile(name: str) -> dict[str, Any]:
-    metadata = {"name": name, "annotations": {context.LOCAL_CONFIG: "true"}}
+    metadata = {"name": name, "annotations": {LOCAL_CONFIG: "true"}}
     return {"apiVersion": API_VERSION, "kind": "Kptfile", "metadata": metadata}

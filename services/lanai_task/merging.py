@@ -32,10 +32,9 @@ class Merging:
         merged = await bench.run(sides, strategies.upgrade, sides, how)
         rendered = await bench.render(merged.files)
         if merged.additions:
-            local, files = merged.sides.local, rendered.files
-            if joined := await bench.run([local, files], twins.joined, merged.additions, local, files):
-                sides = sides._replace(local=sides.local | joined)
-                merged = await bench.run(sides, strategies.upgrade, sides, how)
+            files = rendered.files
+            if joined := await bench.run([files], twins.joined, merged.additions, merged.sides, files):
+                merged = await bench.run(sides, strategies.upgrade, sides, how, joined)
                 rendered = await bench.render(merged.files)
         return await self._settle(merged, rendered, on_conflict, earlier)
 

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterable
 
 from lanai_functions.call import Unsupported
-from lanai_kpt.resource import Resource
+from lanai_kpt.resource import LOCAL_CONFIG, Resource
 
-LOCAL_CONFIG = "config.kubernetes.io/local-config"
 _PLACE_ANNOTATION = re.compile(r"config\.kubernetes\.io/(?:path|index)\]?$")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanai_functions import Call, Result
-from lanai_functions.builtins._kinds import LOCAL_CONFIG
+from lanai_kpt.resource import LOCAL_CONFIG
 
 VERSIONS = ("v0.1.0",)
 

@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 from lanai_core import durations
 from lanai_functions.scripting.libraries import Library
 
-_NANO = 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # Go's layouts spell out one reference time. These are its parts, longest first, with their strftime codes.
@@ -59,7 +58,7 @@ def _is_zone(location: str) -> bool:
 
 
 def _local(nanoseconds: int, location: str | int) -> datetime:
-    return (_EPOCH + timedelta(seconds=nanoseconds // _NANO)).astimezone(_zone(location))
+    return (_EPOCH + timedelta(seconds=nanoseconds // durations.SECOND)).astimezone(_zone(location))
 
 
 def _fields(nanoseconds: int, location: str | int) -> dict[str, int]:
@@ -70,7 +69,9 @@ def _fields(nanoseconds: int, location: str | int) -> dict[str, int]:
 def _compose(year: int, month: int, day: int, seconds: int, location: str) -> int:
     """As in Go, a field past its range carries over."""
     first = datetime(year + (month - 1) // 12, (month - 1) % 12 + 1, 1, tzinfo=_zone(location))
-    return calendar.timegm((first + timedelta(days=day - 1, seconds=seconds)).utctimetuple()) * _NANO
+    return (
+        calendar.timegm((first + timedelta(days=day - 1, seconds=seconds)).utctimetuple()) * durations.SECOND
+    )
 
 
 def _format(nanoseconds: int, location: str | int, layout: str) -> str:
@@ -79,7 +80,7 @@ def _format(nanoseconds: int, location: str | int, layout: str) -> str:
     def spell(match: re.Match[str]) -> str:
         part = match[0]
         if part[0] in ".,":
-            digits = part[0] + f"{nanoseconds % _NANO:09}"[: len(part) - 1]
+            digits = part[0] + f"{nanoseconds % durations.SECOND:09}"[: len(part) - 1]
             return digits if part[1] == "0" else digits.rstrip("0").rstrip(".,")
         if part[0] in "Z-":
             offset = local.strftime("%z")
@@ -106,7 +107,7 @@ def _parse(text: str, layout: str, location: str) -> Moment:
     offset = parsed.utcoffset()
     zone = location if offset is None else int(offset.total_seconds()) or "UTC"
     seconds = calendar.timegm(parsed.replace(tzinfo=_zone(zone)).utctimetuple())
-    return seconds * _NANO + (int(fraction[1].ljust(9, "0")[:9]) if fraction else 0), zone
+    return seconds * durations.SECOND + (int(fraction[1].ljust(9, "0")[:9]) if fraction else 0), zone
 
 
 TIME = Library(
