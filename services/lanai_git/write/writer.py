@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import copy
 import random
 import time
@@ -133,6 +134,8 @@ class Writer:
                     await asyncio.sleep(wait)
                 if not items or (refusal := await self._attempt(items)) is None:
                     return None
+                if refusal.in_part:
+                    return await self._report_in_part(items, refusal.error)
                 # Two installations that retry in step would keep beating each other.
                 await asyncio.sleep(random.uniform(0, min(attempt, 10) * 0.005))
             except _LookAgainError:
@@ -247,14 +250,21 @@ class Writer:
         refused = LanaiError(Reason.REMOTE_REFUSED, f"the remote refused the push{_why(report)}")
         return _Refusal(refused, expected, contended=NOT_LOCKED in report.refused.values())
 
+    async def _report_in_part(self, items: list[_Item], error: LanaiError) -> None:
+        """Whatever follows, the changes are not built again: one might then be found done."""
+        self.remote.unsure = True
+        with contextlib.suppress(LanaiError):
+            await self.remote.sync_locked(items[0].registration)
+        _fail(items, error)
+
     def _are_unmoved(self, expected: dict[str, str]) -> bool:
         with self.remote.mirror.reading() as db:
             return all(refs.get(db, ref) == id for ref, id in expected.items())
 
     async def _split(self, items: list[_Item], refusal: _Refusal, lock_pauses: Iterator[float]) -> None:
-        if len(items) == 1 or refusal.in_part:
+        if len(items) == 1:
             # An earlier push that got no answer may still be on its way.
-            is_doubtful = not refusal.in_part and any(item.doubts for item in items)
+            is_doubtful = any(item.doubts for item in items)
             return (self._give_up if is_doubtful else _fail)(items, refusal.error)
         await self._settle(items[: len(items) // 2], lock_pauses)
         return await self._settle(items[len(items) // 2 :], lock_pauses)

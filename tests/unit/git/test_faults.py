@@ -111,6 +111,18 @@ async def test_a_host_that_hides_the_notes_is_reported(lanai, server):
     assert bool(await lanai.revisions()) == ("refs/heads/drafts/app/ws" in server.refs("repo"))
 
 
+@pytest.mark.parametrize("failures", [2, 100])
+async def test_a_push_that_landed_in_part_is_reported_though_the_remote_then_fails(lanai, server, failures):
+    def go_down(request):
+        if request.is_push:
+            replies = [Reply(503)] * failures
+            server.before = lambda _: replies.pop() if replies else None
+
+    server.git("repo", "config", "receive.hideRefs", "refs/notes")
+    server.after = go_down
+    assert (await failure(lanai.apply(creation("app")))).reason is Reason.PARTLY_WRITTEN
+
+
 async def test_a_down_remote_is_not_ready_and_still_read(lanai, start, server, tmp_path):
     draft = await lanai.apply(creation("app", texts={"a": "1"}))
     await lanai.register(server.path("repo"), "local", directory="elsewhere")
