@@ -42,6 +42,11 @@ async def run(report, directory, options):
             side.samples[layout].append(sum(outcomes) / (time.perf_counter() - start))
             side.samples[layout, "done"] += outcomes
 
+        # Each client connects, and each repository has its first write, before the clock runs.
+        for side in sides.values():
+            warmed = zip(clients[side], LAYOUTS[MANY], strict=True)
+            list(threads.map(lambda pair: pair[0].lifecycle("warm", pair[1]), warmed))
+            clients[side][0].lifecycle("warm", LAYOUTS[ONE][0])
         for layout, racing in (ONE, sides.values()), (MANY, [*sides.values(), floor]):
             alternate(racing, functools.partial(burst, layout), BURSTS, options.seconds, warm=False, least=1)
 
@@ -84,7 +89,7 @@ def row(report, layout, mode, sides, floor):
     bare = rate(floor, layout) if against_floor else ""
     if not theirs:
         return [work, rate(ours, layout), "not measured", "", "", bare]
-    ratio = ours.median(layout) / theirs.median(layout) if theirs.median(layout) else float("inf")
+    ratio = ours.median(layout) / theirs.median(layout)
     met = ratio >= FACTOR or (against_floor and ours.median(layout) >= SHARE_OF_FLOOR * floor.median(layout))
     target = f"{FACTOR}x" + (f", or {SHARE_OF_FLOOR:.0%} of the floor" if against_floor else "")
     verdict = f"{target}: {report.target(f'{CLIENTS} clients, {work}', met)}"

@@ -1,5 +1,6 @@
 """`lanai fn render` beside `kpt fn render` with function binaries, as whole processes."""
 
+import itertools
 import subprocess
 import tempfile
 import time
@@ -25,18 +26,20 @@ async def run(report, directory, options):
     with ExitStack() as stack:
         kpt = options.kpt and stack.enter_context(Kpt(options.kpt, options.functions))
         tools = [(tool, Timings()) for tool in ([lanai, kpt.run] if kpt else [lanai])]
+        orders = itertools.cycle([tools, tools[::-1]])
 
         def render(label, files):
-            """Counts only if every tool succeeds: some catalog packages fail in both."""
-            outcomes = []
-            for tool, _ in tools:
+            """Counts only if the tools succeed: some catalog packages fail in both."""
+            outcomes = {}
+            for tool, timings in next(orders):
                 with tempfile.TemporaryDirectory(dir=directory) as package:
                     package_directory.write(package, files)
                     start = time.perf_counter()
-                    outcomes.append((tool("fn", "render", cwd=package)[0], time.perf_counter() - start))
-            if all(ok for ok, _ in outcomes):
-                for (_, timings), (_, seconds) in zip(tools, outcomes, strict=True):
-                    timings.samples[label].append(1000 * seconds)
+                    outcomes[timings] = tool("fn", "render", cwd=package)[0], time.perf_counter() - start
+            succeeded = [outcomes[timings][0] for _, timings in tools]
+            assert succeeded[0] or not any(succeeded), f"only kpt renders {label}: {sorted(files)}"
+            for timings, (_, seconds) in outcomes.items() if all(succeeded) else ():
+                timings.samples[label].append(1000 * seconds)
 
         render("warm", as_files(samples.medium("warm")))
         for name, files in nephio.packages(needs.shared("conformance/nephio-catalog.bundle")):

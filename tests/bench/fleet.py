@@ -1,4 +1,4 @@
-"""100,000 revisions in 1,000 repositories, with 1,000 watchers, beside a server with 100 revisions."""
+"""100,000 revisions in 1,000 repositories, with 1,000 watchers, against a server with 100 revisions."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 
 from lanai_sdk import Client
-from tests.bench.sides import STEPS, Arena, alternate
+from tests.bench.sides import STEPS, Arena, Side, alternate
 from tests.support.api import Api
 
 REPOSITORIES, SIZE = 1000, 100
@@ -17,10 +17,11 @@ SLOWER, MEBIBYTES, RESTART_SECONDS = 1.5, 2048, 10
 async def run(report, directory, options):
     others = [f"r{number}" for number in range(1, REPOSITORIES)]
     with Arena(directory, options) as arena:
-        alone, fleet = sides = [arena.lanai(name) for name in ("alone", "fleet")]
+        # One after the other, or the fleet's syncs would slow both.
+        arena.stock(alone := arena.lanai("alone"), SIZE)
+        alternate([alone], Side.every_call, options.rounds, options.seconds)
+        arena.stock(fleet := arena.lanai("fleet"), SIZE)
         server = fleet.driver.server
-        for side in sides:
-            arena.stock(side, SIZE)
         # The remotes share their files, but the server cannot know that: it mirrors and indexes each.
         for name in others:
             arena.remotes.path(name).symlink_to(arena.seeded(SIZE))
@@ -33,9 +34,7 @@ async def run(report, directory, options):
             api, seen = Api(engine, "default"), []
             cursor = await api.cursor()
             watchers = [asyncio.create_task(watch(api, cursor, name, seen)) for name in ("repo", *others)]
-            await asyncio.to_thread(
-                alternate, sides, lambda side, name: side.every_call(name), options.rounds, options.seconds
-            )
+            await asyncio.to_thread(alternate, [fleet], Side.every_call, options.rounds, options.seconds)
             used = fleet.mebibytes()
             assert seen and not any(watcher.done() for watcher in watchers)
             for watcher in watchers:

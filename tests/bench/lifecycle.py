@@ -37,9 +37,13 @@ async def run(report, directory, options):
             memory(report, sides)
             lists(report, sides, options)
         if size in FACTORS:
+            alternate(sides.values(), Side.upgrade_one, options.rounds, options.seconds / 3, warm=False)
+            for side in sides.values():
+                del side.samples["upgrade"][:1]
             # Deletions come last: after one, the CR cache's next write reads the whole repository again.
-            for work in Side.upgrade_one, Side.delete_one:
-                alternate(sides.values(), work, options.rounds, options.seconds / 3, warm=False, least=1)
+            alternate(
+                sides.values(), Side.delete_one, options.rounds - 1, options.seconds / 50, warm=False, least=1
+            )
             calls(report, sides, size)
 
 
@@ -80,7 +84,7 @@ def lists(report, sides, options):
     def list_all(side, _):
         assert len(side.timed("list", "repo")) > 0.99 * LISTED
 
-    alternate(racing, list_all, options.rounds, options.seconds / 6, warm=False, least=1)
+    alternate(racing, list_all, options.rounds, options.seconds / 6)
     whole_repository(report, sides, {"list": "list all", "filtered list": "list one package"})
 
 

@@ -1,5 +1,6 @@
 """The systems under comparison, each with its own copy of the same repositories."""
 
+import os
 import shutil
 import time
 from collections import Counter
@@ -76,10 +77,17 @@ class Side(Timings):
         self.delete_one()
 
     def mebibytes(self):
-        """Proportional set size, children included."""
+        """Resident memory, children included. A file's pages count once, whoever else has them mapped."""
         parents = [psutil.Process(pid) for pid in self.pids]
-        family = [*parents, *(child for parent in parents for child in parent.children(recursive=True))]
-        return sum(process.memory_full_info().pss for process in family) / 2**20
+        family = {*parents, *(child for parent in parents for child in parent.children(recursive=True))}
+        own, files = 0, Counter()
+        for mapped in (mapped for process in family for mapped in process.memory_maps()):
+            if os.path.isfile(mapped.path) and not mapped.path.startswith("/dev/"):
+                own += mapped.anonymous
+                files[mapped.path] = max(files[mapped.path], mapped.rss - mapped.anonymous)
+            else:
+                own += mapped.pss
+        return (own + files.total()) / 2**20
 
 
 class Arena(ExitStack):
