@@ -194,7 +194,7 @@ class Remote:
         self._current.clear()
         with contextlib.suppress(DamagedError), self.mirror.writing() as db:
             views.drop_all_but(db, list(self.registrations.values()))
-            db.commit()
+            self.mirror.commit(db)
 
     async def _read(self, registration: Registration, reader: Callable[[View], Awaitable[T]]) -> T:
         with self.mirror.reading() as db:

@@ -69,7 +69,7 @@ class Indexing:
         summaries = {
             registration: progress.view.summary() for registration, progress in self._progress.items()
         }
-        self.objects.db.commit()
+        self.objects.mirror.commit(self.objects.db)
         for registration, progress in self._progress.items():
             if progress.is_new:
                 registration.cache_life = None

@@ -80,6 +80,8 @@ class Mirror:
         self.life = next(shelf.lives)
         self._connections: dict[str, sqlite3.Connection] = {}
         self._users = 0
+        # How many commits the file should have had; None until it has been looked at.
+        self._commits: float | None = None
 
     def reading(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
         return self._using("reader")
@@ -94,6 +96,12 @@ class Mirror:
             finally:
                 db.rollback()
 
+    def commit(self, db: sqlite3.Connection) -> None:
+        commits = (self._commits or 0) + 1
+        db.execute("REPLACE INTO facts VALUES ('commits', ?)", (commits,))
+        db.commit()
+        self._commits = commits
+
     def close(self) -> None:
         self.shelf.idle.pop(self, None)
         if self._on_close:
@@ -103,7 +111,7 @@ class Mirror:
 
     def discard(self) -> None:
         self.close()
-        self.life = next(self.shelf.lives)
+        self.life, self._commits = next(self.shelf.lives), None
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
@@ -113,7 +121,9 @@ class Mirror:
         idle.pop(self, None)
         self._users += 1
         try:
-            yield self._connections.get(role) or self._connect(role)
+            db = self._connections.get(role) or self._connect(role)
+            self._check_age(db)
+            yield db
         except (sqlite3.DatabaseError, zlib.error, DecodeError) as error:
             if is_full(error):
                 raise storage_full(error) from error
@@ -124,6 +134,13 @@ class Mirror:
                 idle[self] = None
                 if len(idle) > _IDLE_MIRRORS:
                     next(iter(idle)).close()
+
+    def _check_age(self, db: sqlite3.Connection) -> None:
+        """The cache follows the mirror by differences, so a sound file of another age would mislead it."""
+        (commits,) = db.execute("SELECT total(value) FROM facts WHERE name = 'commits'").fetchone()
+        if self._commits not in (None, commits):
+            raise DamagedError("it is not the file that was last written")
+        self._commits = commits
 
     def _connect(self, role: str) -> sqlite3.Connection:
         db = self._connections[role] = sqlite3.connect(self.path, isolation_level=None, timeout=0)

@@ -50,6 +50,7 @@ def patched(base: bytes, delta: bytes) -> bytes:
 
 class Objects:
     def __init__(self, mirror: Mirror, db: sqlite3.Connection) -> None:
+        self.mirror = mirror
         self.db = db
         # What was written through this, for the next push.
         self.written: dict[str, Packed] = {}

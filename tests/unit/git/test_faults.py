@@ -6,6 +6,7 @@ import random
 import shutil
 import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -292,6 +293,34 @@ async def test_a_mirror_that_is_damaged_again_and_again_is_an_error_worth_a_retr
     server.before = None
     await lanai.sync()
     assert list(await lanai.revisions()) == ["repo.app.main"]
+
+
+async def test_a_mirror_that_has_gone_back_in_time_counts_as_damaged(lanai, server):
+    path = next(lanai.directory.glob("git/*/*.db"))
+    with closing(sqlite3.connect(path)) as mirror, closing(sqlite3.connect(":memory:")) as earlier:
+        mirror.backup(earlier)
+        for package in "kept", "gone":
+            await lanai.apply(creation(package))
+        earlier.backup(mirror)
+    head = await lanai.cache.head()
+    server.git("repo", "update-ref", "-d", "refs/heads/drafts/gone/ws")
+    await lanai.sync()
+    assert list(await lanai.revisions()) == ["repo.kept.ws"]
+    assert await lanai.events(head) == [("DELETED", "repo.gone.ws")]
+
+
+async def test_a_mirror_that_is_deleted_between_two_connections_counts_as_damaged(lanai, start, server):
+    await lanai.git.stop()
+    listing = threading.Event()
+    server.before = lambda _: listing.wait() and None
+    # It reads the mirror at once, and writes to it when the remote has answered.
+    restarted = await start(lanai.directory)
+    for file in lanai.directory.glob("git/*/*.db*"):
+        file.unlink()
+    listing.set()
+    await restarted.sync()
+    draft = await restarted.apply(creation("app", texts={"a": "1"}))
+    assert (await restarted.files(draft))["a"].data == b"1"
 
 
 async def test_a_grown_mirror_is_repacked(start, server, monkeypatch):
