@@ -19,6 +19,7 @@ from lanai.validation.v1.validation_pb2 import (
 from lanai_access import caller
 from lanai_cache.reader import content_of
 from lanai_core import limits
+from lanai_core.errors import LanaiError, Reason
 from lanai_engine import permissions
 from lanai_engine.backends import Calls
 from lanai_engine.drafting import Draft, stored_metadata, write
@@ -103,6 +104,11 @@ class MoveCalls(Calls):
         async def fill(draft: Draft) -> None:
             spec = (await cache.get_package(request.namespace, request.name)).spec
             revisions = await cache.revisions_of(request.namespace, spec.repository, spec.package_name)
+            if not revisions:
+                # It was deleted between the two reads.
+                raise LanaiError(
+                    Reason.PACKAGE_NOT_FOUND, f"package {request.name!r} does not exist", request.name
+                )
             whole = ValidateDeleteRequest(revisions=revisions, whole_package=True)
             plans = [
                 PlanActionRequest(action=actions.ACTION_DELETE, revision=revision) for revision in revisions
