@@ -113,9 +113,13 @@ class Cache:
     async def read_revision(self, namespace: str, name: str) -> tuple[PackageRevision, bool]:
         """A revision, and whether its repository's last sync failed, in one trip to the store."""
         down = keys.key(keys.UNREACHABLE, namespace, names.repository_of(name))
-        found, mark = await self._get([keys.key(keys.REVISION, namespace, name), down])
+        found, mark = await self._get(wanted := [keys.key(keys.REVISION, namespace, name), down])
         if found is None:
             await self.confirm_absence(namespace, name)
+            if mark is not None:
+                # Its repository may have been fetched since.
+                found, mark = await self._get(wanted)
+        if found is None:
             message = f"package revision {name!r} does not exist in namespace {namespace!r}"
             hint = "List the revisions, or sync the repository if it was changed from outside."
             raise LanaiError(Reason.REVISION_NOT_FOUND, message, object=name, hint=hint)

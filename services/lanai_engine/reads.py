@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator, MutableSequence
+from contextlib import asynccontextmanager
+
 from lanai.engine.v1 import revision_calls_pb2 as pb
 from lanai.engine.v1.revision_pb2 import Package, PackageRevision, Selector
 from lanai_cache import keys
@@ -26,7 +29,7 @@ class ReadCalls(Calls):
             self.backends.cache, request.namespace, Selector(repository=request.repository)
         )
         page = Page.of(request.page_size, request.page_token)
-        response = pb.ListPackagesResponse(unreachable=await self._unreachable(query))
+        response = pb.ListPackagesResponse()
 
         def take(value: bytes) -> bool:
             package = Package.FromString(value)
@@ -36,7 +39,8 @@ class ReadCalls(Calls):
 
         scope = filter(None, [query.namespace, query.namespace and query.repository])
         rows = self.backends.cache.rows(keys.prefix(keys.PACKAGE, *scope), page.after)
-        response.next_page_token = await page.fill(rows, take)
+        async with self._noting_unreachable(query, response.unreachable):
+            response.next_page_token = await page.fill(rows, take)
         return response
 
     async def GetPackageRevision(self, request: pb.GetPackageRevisionRequest) -> PackageRevision:
@@ -53,9 +57,7 @@ class ReadCalls(Calls):
         query = await Query.checked(cache, request.namespace, request.selector)
         page = Page.of(request.page_size, request.page_token)
         page.cursor = page.cursor or cursor_of(await cache.head())
-        response = pb.ListPackageRevisionsResponse(
-            cursor=page.cursor, unreachable=await self._unreachable(query)
-        )
+        response = pb.ListPackageRevisionsResponse(cursor=page.cursor)
         add = response.package_revisions.add
 
         def take_any(value: bytes) -> bool:
@@ -66,7 +68,8 @@ class ReadCalls(Calls):
             return query.matches(PackageRevision.FromString(value)) and take_any(value)
 
         take = take_any if query.is_exact() else take_match
-        response.next_page_token = await page.fill(query.rows(cache, page.after), take)
+        async with self._noting_unreachable(query, response.unreachable):
+            response.next_page_token = await page.fill(query.rows(cache, page.after), take)
         return response
 
     async def ReadFiles(self, request: pb.ReadFilesRequest) -> pb.ReadFilesResponse:
@@ -91,9 +94,13 @@ class ReadCalls(Calls):
             pb.ReadFilesRequest(namespace=request.namespace, name=latest, paths=request.paths)
         )
 
-    async def _unreachable(self, query: Query) -> list[str]:
+    @asynccontextmanager
+    async def _noting_unreachable(self, query: Query, into: MutableSequence[str]) -> AsyncIterator[None]:
+        """Looks before and after, since a repository's rows may be lost or fetched while they are read."""
         down = await self.backends.cache.unreachable(query.namespace)
-        return ["/".join(place) for place in down if query.covers(*place)]
+        yield
+        down += await self.backends.cache.unreachable(query.namespace)
+        into.extend("/".join(place) for place in sorted(set(down)) if query.covers(*place))
 
 
 def _no_file(name: str, path: str) -> LanaiError:

@@ -130,14 +130,16 @@ class Publisher:
         async with self._locks.setdefault(registration.key, asyncio.Lock()):
             if not self._is_behind(registration):
                 return
-            life, backlog, record = self._life, registration.backlog, registration.record()
-            intact = registration.cache_life == life
+            life, intact = self._life, registration.cache_life == self._life
+            # The snapshot may find the mirror damaged, which the record then has to say.
+            snapshot = None if intact else self._snapshot(registration)
+            backlog, record = registration.backlog, registration.record()
             # Until this ends well, the store's state is unknown. It also keeps other callers waiting.
             registration.cache_life, registration.backlog, registration.changed = -1, [], False
             if intact:
                 await self._send(backlog, record)
             else:
-                await self._replace(record, self._snapshot(registration))
+                await self._replace(record, snapshot)
             if registration.cache_life == -1:
                 registration.cache_life = life
 

@@ -165,6 +165,7 @@ class Remote:
                     return reader(view)
         except DamagedError as error:
             self.discard(self.mirror.life, error)
+        registration.summary = None
         self.forget(registration)
         self.sync_soon(registration)
         return None

@@ -323,6 +323,21 @@ async def test_a_mirror_that_is_deleted_between_two_connections_counts_as_damage
     assert (await restarted.files(draft))["a"].data == b"1"
 
 
+async def test_a_flushed_store_and_a_damaged_mirror_do_not_pass_for_an_empty_repository(lanai, server):
+    await lanai.apply(creation("app"))
+    listing = threading.Event()
+    server.before = lambda _: listing.wait() and None
+    change_rows("DROP TABLE revisions")(next(lanai.directory.glob("git/*/*.db")))
+    await lanai.store.reset()
+    try:
+        assert await lanai.cache.unreachable() == [(NAMESPACE, "repo")]
+        assert (await failure(lanai.get("repo.app.ws"))).reason is Reason.REMOTE_UNREACHABLE
+    finally:
+        listing.set()
+    await lanai.sync()
+    assert list(await lanai.revisions()) == ["repo.app.ws"]
+
+
 async def test_a_grown_mirror_is_repacked(start, server, monkeypatch):
     monkeypatch.setattr(fetching, "REPACK_BYTES", 0)
     lanai = await start()
