@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.bench.report import cell
-from tests.bench.sides import COLUMNS, FLOOR, LANAI, PAIRS, Arena, Side, alternate
+from tests.bench.sides import COLUMNS, FLOORS, PAIRS, Arena, Side, alternate
 from tests.peers.porch import PorchError
 
 CLIENTS, SIZE, BURST, BURSTS = 16, 100, 1.5, 3
@@ -25,13 +25,13 @@ async def run(report, directory, options):
         for side in sides.values():
             arena.stock(side, SIZE, {name for names in LAYOUTS.values() for name in names})
             clients[side] = [Side(side.name, side.driver.another()) for _ in range(CLIENTS)]
-        floors = [arena.floor(SIZE, name) for name in LAYOUTS[MANY]]
-        floor = Side(FLOOR, floors[0].driver)
+        pushers = [arena.floors(SIZE, name) for name in LAYOUTS[MANY]]
+        floors = pushers[0]
 
         def burst(layout, side, prefix):
-            if side is floor:
-                lifecycles = [floor.driver.prepare(f"{prefix}-{number}") for number in range(3)]
-                jobs = [functools.partial(push, each.driver, lifecycles) for each in floors]
+            if side.is_floor:
+                lifecycles = [side.driver.prepare(f"{prefix}-{number}") for number in range(3)]
+                jobs = [functools.partial(push, each[side.name].driver, lifecycles) for each in pushers]
             else:
                 jobs = [
                     functools.partial(work, client, f"{prefix}-c{number}", LAYOUTS[layout][number])
@@ -47,10 +47,10 @@ async def run(report, directory, options):
             warmed = zip(clients[side], LAYOUTS[MANY], strict=True)
             list(threads.map(lambda pair: pair[0].lifecycle("warm", pair[1]), warmed))
             clients[side][0].lifecycle("warm", LAYOUTS[ONE][0])
-        for layout, racing in (ONE, sides.values()), (MANY, [*sides.values(), floor]):
+        for layout, racing in (ONE, sides.values()), (MANY, [*sides.values(), *floors.values()]):
             alternate(racing, functools.partial(burst, layout), BURSTS, options.seconds, warm=False, least=1)
 
-    rows = [row(report, layout, mode, sides, floor) for layout in LAYOUTS for mode in PAIRS]
+    rows = [row(report, layout, mode, sides | floors) for layout in LAYOUTS for mode in PAIRS]
     report.table(f"Lifecycles a second from {CLIENTS} clients", [*COLUMNS, "Floor"], rows)
 
 
@@ -83,9 +83,10 @@ def rate(side, layout):
     return f"**{cell(side.median(layout))}** ({cell(min(rates))}–{cell(max(rates))}; n={len(rates)}{failed})"
 
 
-def row(report, layout, mode, sides, floor):
+def row(report, layout, mode, sides):
     ours, theirs = (sides.get(name) for name in PAIRS[mode])
-    work, against_floor = f"{layout}, {mode}", layout == MANY and ours.name == LANAI
+    work, against_floor = f"{layout}, {mode}", layout == MANY
+    floor = sides[FLOORS[ours.name]]
     bare = rate(floor, layout) if against_floor else ""
     if not theirs:
         return [work, rate(ours, layout), "not measured", "", "", bare]

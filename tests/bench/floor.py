@@ -10,8 +10,8 @@ from tests.support.git_server import commit, git
 class Floor:
     """`local` is a copy of the remote. Commits are made there beforehand, and only pushes count."""
 
-    def __init__(self, local, url, login=None):
-        self.local, self.url = local, url
+    def __init__(self, local, url, login=None, approvals_only=False):
+        self.local, self.url, self._approvals_only = local, url, approvals_only
         self.seconds = 0.0
         secret = login and base64.b64encode(":".join(login).encode()).decode()
         self._options = ["-c", f"http.extraHeader=Authorization: Basic {secret}"] if login else []
@@ -28,15 +28,14 @@ class Floor:
         second = commit(self.local, updated, "draft")
         third = commit(self.local, {}, "draft")
         published = commit(self.local, updated)
+        approval = [f"{published}:refs/heads/main", f"{published}:refs/tags/{package}/v1"]
+        if self._approvals_only:
+            return {"approve": [*approval, f"{notes}:refs/notes/lanai"]}
         return {
             "clone": [f"{first}:{draft}", f"{notes}:refs/notes/lanai"],
             "update": [f"{second}:{draft}"],
             "propose": [f"{third}:{proposed}", f":{draft}"],
-            "approve": [
-                f"{published}:refs/heads/main",
-                f"{published}:refs/tags/{package}/v1",
-                f":{proposed}",
-            ],
+            "approve": [*approval, f":{proposed}"],
         }
 
     def push(self, refspecs):

@@ -1,8 +1,7 @@
 """The lifecycle on Gitea, where the server's time dominates."""
 
-from tests.bench.lifecycle import floor_of
 from tests.bench.report import cell
-from tests.bench.sides import COLUMNS, FLOOR, PAIRS, Arena, alternate, slug, versus
+from tests.bench.sides import COLUMNS, FLOORS, PAIRS, Arena, alternate, slug, versus
 from tests.support.gitea import USER, Gitea
 
 SIZE, ALLOWED = 100, 1.15
@@ -29,13 +28,13 @@ async def run(report, directory, options):
         sides = arena.sides()
         for side in sides.values():
             arena.stock(side, SIZE - rounds)
-        sides[FLOOR] = arena.floor(SIZE - rounds)
-        alternate(sides.values(), lambda side, name: side.lifecycle(name), rounds, options.seconds / 2)
+        sides |= arena.floors(SIZE - rounds)
+        alternate(sides.values(), lambda side, name: side.lifecycle(name), rounds, options.seconds)
 
     rows = []
     for mode, (ours, theirs) in PAIRS.items():
-        floor, spread = floor_of(sides, ours)
-        share = sides[ours].median("lifecycle") / floor
+        floor = sides[FLOORS[ours]]
+        share, spread = sides[ours].median("lifecycle") / floor.median("lifecycle"), floor.spread("lifecycle")
         row = versus(report, f"Gitea, {mode}", "lifecycle", sides[ours], sides.get(theirs), 1)
         rows.append(
             [*row, spread, f"{cell(share)}x: {report.target(f'floor on Gitea, {mode}', share <= ALLOWED)}"]

@@ -3,7 +3,7 @@
 from tests.bench.report import cell
 from tests.bench.sides import (
     COLUMNS,
-    FLOOR,
+    FLOORS,
     LANAI,
     LOCAL,
     PAIRS,
@@ -30,7 +30,7 @@ async def run(report, directory, options):
             arena.stock(side, seeded)
         if size == LISTED:
             syncs(report, sides, options)
-        sides[FLOOR] = arena.floor(seeded)
+        sides |= arena.floors(seeded)
         alternate(sides.values(), Side.publish_and_read, options.rounds, options.seconds)
         lifecycles(report, sides, size)
         if size == LISTED:
@@ -52,17 +52,11 @@ def lifecycles(report, sides, size):
     for mode, (ours, theirs) in PAIRS.items():
         work = f"{size:,} revisions, {mode}"
         row = versus(report, work, "lifecycle", sides[ours], sides.get(theirs), FACTORS.get(size, 0))
-        rows.append([*row, floor_of(sides, ours)[1]])
+        rows.append([*row, sides[FLOORS[ours]].spread("lifecycle")])
     report.table("Milliseconds for a lifecycle", [*COLUMNS, "Floor"], rows, "lifecycle")
     for side in sides.values():
         low, high = (side.percentile("lifecycle", percent) for percent in (25, 75))
         report.points.append([side.name, size, low, side.median("lifecycle"), high])
-
-
-def floor_of(sides, ours):
-    """The median and its cell. With local drafts, only the approval is pushed."""
-    operation = "approve" if ours == LOCAL else "lifecycle"
-    return sides[FLOOR].median(operation), sides[FLOOR].spread(operation)
 
 
 def calls(report, sides, size):
@@ -79,7 +73,7 @@ def calls(report, sides, size):
 
 
 def lists(report, sides, options):
-    racing = [side for side in sides.values() if side.name not in (LOCAL, FLOOR)]
+    racing = [side for side in sides.values() if side.name != LOCAL and not side.is_floor]
 
     def list_all(side, _):
         assert len(side.timed("list", "repo")) > 0.99 * LISTED

@@ -13,13 +13,14 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from tests.bench import SUITES
 from tests.bench.report import markdown
 from tests.bench.results import BUSY
-from tests.bench.sides import CR, DB, FLOOR, LANAI, LOCAL, PAIRS
+from tests.bench.sides import FLOORS, PAIRS
 from tests.support.needs import ROOT
 
 PAGES = [ROOT / "docs" / "performance.md", ROOT / "docs" / "limits.md"]
 PLOT = ROOT / "docs" / "performance.svg"
 MARKED = re.compile(r"(<!-- bench: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-COLOURS = {LANAI: "#0072b2", LOCAL: "#0072b2", CR: "#d55e00", DB: "#d55e00", FLOOR: "#777777"}
+# Lanai, Porch and the floor.
+COLOURS = "#0072b2", "#d55e00", "#777777"
 
 
 def tables(place, results):
@@ -46,10 +47,11 @@ def plot(points):
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     panels = figure.subplots(1, len(PAIRS), sharey=True)
     for panel, (mode, names) in zip(panels, PAIRS.items(), strict=True):
-        for name in (*names, FLOOR) if LANAI in names else names:
+        floor = FLOORS[names[0]]
+        for name, colour in zip((*names, floor), COLOURS, strict=True):
             if name in lines:
                 sizes, low, median, high = zip(*sorted(lines[name]), strict=True)
-                panel.plot(sizes, median, "o--" if name == FLOOR else "o-", color=COLOURS[name], label=name)
+                panel.plot(sizes, median, "o--" if name == floor else "o-", color=colour, label=name)
                 panel.fill_between(sizes, low, high, color=COLOURS[name], alpha=0.2, linewidth=0)
         panel.set(title=mode[0].upper() + mode[1:], xscale="log", yscale="log")
         panel.set_xlabel("Revisions in the repository")

@@ -18,6 +18,8 @@ from tests.support.git_server import GitServer, commit, create_repository, git
 from tests.support.server import Server
 
 LANAI, LOCAL, CR, DB, FLOOR = "Lanai", "Lanai, local drafts", "Porch, CR cache", "Porch, DB cache", "git push"
+LOCAL_FLOOR = "git push, approvals only"
+FLOORS = {LANAI: FLOOR, LOCAL: LOCAL_FLOOR}
 # Equal durability: what each of Lanai's modes is held against.
 PAIRS = {"drafts in Git": (LANAI, CR), "local drafts": (LOCAL, DB)}
 OLD, NEW = "blueprints.web.v1", "blueprints.web.v2"
@@ -29,6 +31,7 @@ class Side(Timings):
     def __init__(self, name, driver, pids=()):
         super().__init__()
         self.name, self.driver, self.pids = name, driver, pids
+        self.is_floor = name in FLOORS.values()
         self._published, self._upgraded = [], []
 
     def timed(self, method, *arguments, label=None, **options):
@@ -39,21 +42,23 @@ class Side(Timings):
 
     def lifecycle(self, package, repository="repo", upstream=OLD):
         """The package's name goes into its files, so no two are alike."""
-        if self.name == FLOOR:
-            for step, refspecs in self.driver.prepare(package).items():
-                self.timed("push", refspecs, label=step)
-        else:
-            name = self.timed("clone", upstream, repository, package)
-            files = self.timed("read", name, label="first read")
-            files["setters.yaml"] = files["setters.yaml"].replace(b"eu-west", package.encode())
-            self.timed("update", name, files)
-            self.timed("propose", name)
-            self.timed("approve", name)
+        if self.is_floor:
+            before = self.driver.seconds
+            for refspecs in self.driver.prepare(package).values():
+                self.driver.push(refspecs)
+            self.samples["lifecycle"].append(1000 * (self.driver.seconds - before))
+            return
+        name = self.timed("clone", upstream, repository, package)
+        files = self.timed("read", name, label="first read")
+        files["setters.yaml"] = files["setters.yaml"].replace(b"eu-west", package.encode())
+        self.timed("update", name, files)
+        self.timed("propose", name)
+        self.timed("approve", name)
         self.samples["lifecycle"].append(sum(self.samples[step][-1] for step in STEPS))
 
     def publish_and_read(self, package):
         self.lifecycle(package)
-        if self.name == FLOOR:
+        if self.is_floor:
             return
         name = f"repo.{package}.v1"
         for _ in range(5):
@@ -130,11 +135,15 @@ class Arena(ExitStack):
             url = self.host(side.name, name, self.seeded(size))
             side.timed("register", name, url, login=self.login, deployment=True)
 
-    def floor(self, size, name="repo"):
-        local = self.directory / "floor.git"
-        if not local.exists():
-            shutil.copytree(self.seeded(size), local)
-        return Side(FLOOR, Floor(local, self.host(FLOOR, name, self.seeded(size)), self.login))
+    def floors(self, size, repository="repo"):
+        """One for each of Lanai's modes."""
+        found = {}
+        for name in FLOORS.values():
+            if not (local := self.directory / f"{slug(name)}.git").exists():
+                shutil.copytree(self.seeded(size), local)
+            url = self.host(name, repository, self.seeded(size))
+            found[name] = Side(name, Floor(local, url, self.login, approvals_only=name == LOCAL_FLOOR))
+        return found
 
     def seeded(self, size):
         path = self.directory / f"seed-{size}.git"
