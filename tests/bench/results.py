@@ -31,8 +31,8 @@ def _save(report, directory, before, start):
 
 
 def _load():
-    """Porch needs a few seconds to drop the repositories of the last suite."""
-    for _ in range(10):
+    """Porch needs some seconds to drop the repositories of the last suite."""
+    for _ in range(60):
         if (percent := psutil.cpu_percent(0.5)) <= BUSY:
             break
     return percent
