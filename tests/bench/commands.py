@@ -49,7 +49,7 @@ async def run(report, directory, options):
         end = time.monotonic() + options.seconds / 2
         for number in range(options.rounds):
             render(LARGE, as_files(samples.large(f"large-{number}")))
-            if time.monotonic() > end:
+            if number >= 2 and time.monotonic() > end:
                 break
 
     ours, theirs = tools[0][1], tools[1][1] if kpt else None

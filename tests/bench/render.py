@@ -13,10 +13,8 @@ async def run(report, directory, options):
             arena.stock(side, 5)
         for label, sample in SAMPLES.items():
             work = functools.partial(render, label, sample)
-            # Porch takes many seconds over the large one, and is warm by then.
-            alternate(
-                sides.values(), work, options.rounds, options.seconds / 5, warm=sample is not large, least=1
-            )
+            # The large one has the functions of the one before, so they are warm.
+            alternate(sides.values(), work, options.rounds, options.seconds / 3, warm=sample is not large)
     rows = [versus(report, label, label, sides[LOCAL], sides.get(DB), 3) for label in SAMPLES]
     report.table("Milliseconds for an update of a draft's files", COLUMNS, rows)
 
