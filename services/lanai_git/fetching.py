@@ -37,7 +37,7 @@ async def download(
         with tempfile.TemporaryFile(dir=mirror.shelf.directory) as pack:
             await link.fetch(listed, wants, haves, pack, shallow)
             async for commit in packs.ingest(pack, objects):
-                journal.remember_fetched(objects.db, commit)
+                journal.remember_commit(objects.db, commit)
     except OSError as error:
         raise storage_full(error) from error
 

@@ -17,24 +17,28 @@ from lanai_git.pacing import breathe
 from lanai_git.storage.objects import Objects
 
 
-def remember(db: sqlite3.Connection, move: Move) -> None:
+def remember(db: sqlite3.Connection, move: Move, noted: bool = False) -> None:
     if move.request_id:
-        row = (_subject(move.path, move.workspace), move.request_id, move.time, move.as_request().dump())
-        db.execute("REPLACE INTO requests VALUES (?, ?, ?, ?)", row)
+        query = """INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (subject, id)
+                   DO UPDATE SET time = ?3, record = ?4, noted = ?5 OR (noted AND time = ?3)"""
+        subject = _subject(move.path, move.workspace)
+        db.execute(query, (subject, move.request_id, move.time, move.as_request().dump(), noted))
 
 
-def remember_fetched(db: sqlite3.Connection, raw: bytes) -> None:
+def remember_commit(db: sqlite3.Connection, raw: bytes) -> None:
     if b"\nLanai-" in raw and (commit := Commit("", raw)).author_time >= _horizon():
-        for move in filter(None, [moves.of_commit(commit), *moves.listed(commit, moves.MOVE, moves.REQUEST)]):
-            remember(db, move)
+        if own := moves.of_commit(commit):
+            remember(db, own)
+        for move in moves.listed(commit, moves.MOVE, moves.REQUEST):
+            remember(db, move, noted=True)
 
 
 def forget_old(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM requests WHERE time < ?", (_horizon(),))
 
 
-def requests_to(db: sqlite3.Connection, path: str, workspace: str) -> list[Move]:
-    query = "SELECT record FROM requests WHERE subject = ? AND time >= ?"
+def unnoted_requests(db: sqlite3.Connection, path: str, workspace: str) -> list[Move]:
+    query = "SELECT record FROM requests WHERE subject = ? AND time >= ? AND NOT noted"
     return [moves.load(record) for (record,) in db.execute(query, (_subject(path, workspace), _horizon()))]
 
 
@@ -66,17 +70,18 @@ def find_request(view: View, name: str, request_id: str, request_hash: str) -> O
 
 
 async def follow_notes(objects: Objects, old_tip: str, new_tip: str) -> None:
-    found: list[Move] = []
+    line = []
     commit = commits.find(objects, new_tip and objects.peel(new_tip))
     while commit and commit.id != old_tip:
         await breathe()
-        found += reversed(moves.listed(commit, moves.MOVE))
+        line.append(commit.id)
         commit = commits.parent(objects, commit)
     if commit is None:
         objects.db.execute("DELETE FROM moves WHERE NOT local")
-    for move in reversed(found):
+    for id in reversed(line):
         await breathe()
-        add_move(objects.db, move)
+        for move in moves.listed(commits.read(objects, id), moves.MOVE):
+            add_move(objects.db, move)
 
 
 def add_move(db: sqlite3.Connection, move: Move, local: bool = False) -> None:

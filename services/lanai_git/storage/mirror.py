@@ -19,7 +19,7 @@ from google.protobuf.message import DecodeError
 from lanai_core.errors import LanaiError, Reason
 
 # Raise it when the schema, or what the index derives, changes: older mirrors are then fetched anew.
-_VERSION = 2
+_VERSION = 3
 _IDLE_MIRRORS = 32
 _OBJECT_CACHE_BYTES = 16 * 1024 * 1024
 
@@ -31,7 +31,9 @@ CREATE TABLE objects (id BLOB UNIQUE, kind INT, size INT, depth INT, base BLOB, 
 CREATE TABLE refs (name TEXT PRIMARY KEY, id TEXT, own INT, local INT) WITHOUT ROWID;
 CREATE TABLE local_notes (file TEXT PRIMARY KEY, path TEXT, workspace TEXT, note TEXT) WITHOUT ROWID;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
-CREATE TABLE requests (subject TEXT, id TEXT, time INT, record TEXT, PRIMARY KEY (subject, id)) WITHOUT ROWID;
+-- `noted`: its record would outlast its draft's commits.
+CREATE TABLE requests (
+  subject TEXT, id TEXT, time INT, record TEXT, noted INT, PRIMARY KEY (subject, id)) WITHOUT ROWID;
 CREATE TABLE moves (path TEXT, workspace TEXT, record TEXT, local INT);
 CREATE INDEX moves_by_revision ON moves (path, workspace);
 

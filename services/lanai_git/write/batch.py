@@ -99,10 +99,9 @@ class Batch:
         objects, notes = self._objects, self.indexing.notes
         if self._records or notes.edits:
             message = commits.message("Update Lanai's notes", None, self._records)
-            tip = objects.put(
-                COMMIT,
-                commits.encode(notes.write_tree(), [notes.tip], commits.COMMITTER, self._time, message),
-            )
+            raw = commits.encode(notes.write_tree(), [notes.tip], commits.COMMITTER, self._time, message)
+            tip = objects.put(COMMIT, raw)
+            journal.remember_commit(objects.db, raw)
             self._move({layout.NOTES: tip}, set())
             await journal.follow_notes(objects, notes.tip, tip)
         # A checked-out branch has its files updated as soon as its turn comes, so branches that stay go last.

@@ -135,7 +135,7 @@ class _Editor:
                 staging.notes[notes.package_file(self._path)] = notes.package_document(self._path, highest)
         else:
             # Its commits go with it, and they alone knew of these requests.
-            earlier = journal.requests_to(self._objects.db, self._path, self._workspace)
+            earlier = journal.unnoted_requests(self._objects.db, self._path, self._workspace)
             staging.records += [(moves.REQUEST, move.dump()) for move in earlier]
         staging.set_note(self._path, self._workspace, None)
         staging.record(self._path, self._workspace, moves.MOVE, commit)

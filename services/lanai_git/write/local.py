@@ -116,7 +116,7 @@ async def reconcile(indexing: Indexing, store: Drafts, view: View) -> None:
         _show(indexing, draft, await _rebuild(view, store, draft.key))
         objects.unwrite(mark)
         for _, raw in store.commits(draft.key):
-            journal.remember_fetched(objects.db, raw)
+            journal.remember_commit(objects.db, raw)
     await commit(objects, store)
 
 
@@ -232,7 +232,7 @@ def _move(indexing: Indexing, moved: dict[str, str]) -> None:
 
 def _index_records(objects: Objects, records: list[tuple[str, str]]) -> None:
     for kind, record in records:
-        journal.remember(objects.db, move := moves.load(record))
+        journal.remember(objects.db, move := moves.load(record), noted=True)
         if kind == moves.MOVE:
             journal.add_move(objects.db, move, local=True)
 

@@ -1,6 +1,7 @@
 """What each change leaves in Git and in the cache."""
 
 import json
+import re
 
 import pytest
 
@@ -68,6 +69,18 @@ async def test_a_write_is_one_request(lanai, server):
     before = server.requests
     await lanai.apply(updating(draft, {"a": "1"}))
     assert server.requests == before + 1
+
+
+async def test_a_name_that_is_used_again_and_again_notes_each_request_once(lanai, join, server):
+    updates = []
+    for adapter in lanai, lanai, await join():
+        await adapter.sync()
+        updates.append(updating(await adapter.apply(creation("app")), {"a": "1"}))
+        await adapter.apply(deleting(await adapter.apply(updates[-1])))
+    noted = re.findall(r'"requestId":"([^"]+)"', server.git("repo", "log", "--format=%B", "refs/notes/lanai"))
+    assert len(noted) == len(set(noted)) == 9
+    rebuilt = await join()
+    assert all([(await rebuilt.find_request(update)).revisions for update in updates])
 
 
 async def test_the_latest_label_moves_without_changing_versions(lanai, check_rebuild):
