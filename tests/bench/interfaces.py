@@ -16,22 +16,25 @@ from tests.support import needs
 from tests.support.api import config_map
 from tests.support.git_server import git
 
+# The revisions in the repository, and the package.
 INPUTS = {
-    "9 kB with two functions, among 100 revisions": (100, "infra/gcp/nephio-workload-cluster-gke"),
-    "1.4 MB in 18 files, among 5,000 revisions": (5000, "nephio/optional/argo-cd-full"),
+    "small": (100, "infra/gcp/nephio-workload-cluster-gke"),
+    "large": (5000, "nephio/optional/argo-cd-full"),
 }
 
 
 async def run(report, directory, options):
     bundle = needs.shared("conformance/nephio-catalog.bundle")
     git(directory, "clone", "--quiet", "--branch", "main", bundle, "catalog")
+    columns = {}
     for title, (size, package) in INPUTS.items():
         files = {path: file.data for path, file in read(directory / "catalog" / package).items()}
         with Arena(directory / str(size), options) as arena:
             timings = measure(arena, size, files | {DISPUTED: config_map("disputed", "nginx:1.27")})
-        rows = [[label, *(it.median(label) for it in timings.values())] for label in timings["CLI"].samples]
-        rows.append(["*samples*", *(len(it.samples["get"]) for it in timings.values())])
-        report.table(f"Median milliseconds: {title}", ["Operation", *timings], rows)
+        columns |= {f"{name}, {title}": each for name, each in timings.items()}
+    rows = [[label, *(it.median(label) for it in columns.values())] for label in timings["CLI"].samples]
+    rows.append(["*samples*", *(len(it.samples["get"]) for it in columns.values())])
+    report.table("Median milliseconds", ["Operation", *columns], rows)
 
 
 def measure(arena, size, blueprint):
