@@ -8,8 +8,9 @@ from contextlib import aclosing
 from lanai_sdk import Client
 from tests.bench.sides import STEPS, Arena, Side, alternate
 from tests.support.api import Api
+from tests.support.server import eventually
 
-REPOSITORIES, SIZE = 1000, 100
+REPOSITORIES, SIZE, SYNCS_BEFORE = 1000, 100, 100
 CALLS = ("get", "read", "filtered list", *STEPS, "upgrade", "delete")
 SLOWER, MEBIBYTES, RESTART_SECONDS = 1.5, 2048, 10
 
@@ -34,6 +35,9 @@ async def run(report, directory, options):
             api, seen = Api(engine, "default"), []
             cursor = await api.cursor()
             watchers = [asyncio.create_task(watch(api, cursor, name, seen)) for name in ("repo", *others)]
+            # The calls are timed while the first minute's syncs go on.
+            syncing = arena.remotes.requests + SYNCS_BEFORE
+            await asyncio.to_thread(eventually, lambda: arena.remotes.requests > syncing, "periodic syncs")
             await asyncio.to_thread(alternate, [fleet], Side.every_call, options.rounds, options.seconds)
             used = fleet.mebibytes()
             assert seen and not any(watcher.done() for watcher in watchers)
