@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -51,8 +52,16 @@ def identify(resource: Node) -> Identity:
 
 def mark_upstream(files: Mapping[str, File]) -> Files:
     """Gives each resource its identity, as a clone does. Files that are not valid YAML stay as they are."""
-    marked = {path: File(_mark_upstream(files[path].data), files[path].mode) for path in yaml_paths(files)}
-    return {**files, **marked}
+    return mark_upstreams(files)[0]
+
+
+def mark_upstreams(*versions: Mapping[str, File]) -> list[Files]:
+    """What the versions share is marked once, however large the package."""
+    marked = functools.cache(_mark_upstream)
+    return [
+        {**files, **{path: File(marked(files[path].data), files[path].mode) for path in yaml_paths(files)}}
+        for files in versions
+    ]
 
 
 def mark_local(files: Mapping[str, File]) -> Files:

@@ -126,7 +126,7 @@ def _as_cloned(sides: Sides, how: Upgrade) -> Sides:
     found = context.find(Package(local)) if how.deployment else None
     data = texts(found.node.get("data")) if found else {}
     site = {key: data[key] for key in context.SITE_KEYS if key in data}
-    original, upstream = (identity.mark_upstream(context.with_context(side, site)) for side in sides[:2])
+    original, upstream = identity.mark_upstreams(*(context.with_context(side, site) for side in sides[:2]))
     return Sides(original, upstream, identity.mark_local(local))
 
 
