@@ -7,12 +7,13 @@ import json
 import time
 
 from lanai_core import limits
+from tests.bench.report import Timings
 from tests.support import oversized
 from tests.support.api import Api, refused
 from tests.support.server import Server
 from tests.support.usage import Usage
 
-GROWTH = 10
+GROWTH, PASSES = 10, 3
 # The first is as large as packages usually come. The others end near the limits.
 PACKAGES = {
     "resources of 5 kB": (lambda count: oversized.resources(count, lines=115), 100),
@@ -49,16 +50,24 @@ async def measure(directory, options, files):
 
 
 async def refusals(report, directory, options):
+    timings, peaks = Timings(), Timings()
+    for number in range(PASSES):
+        await refuse_each(directory / str(number), options, timings, peaks)
     rows = []
+    for name in timings.samples:
+        ms, mib = timings.median(name), peaks.median(name)
+        rows.append([name, ms, mib, report.target(f"refusal of {name}", ms < 1000 and mib < 1024)])
+    columns = ["Past the limit", "ms", "MiB", "Within 1 s and 1 GiB"]
+    report.table(f"Medians of {PASSES} new servers", columns, rows, "refusals")
+
+
+async def refuse_each(directory, options, timings, peaks):
     async with running(directory, options) as (server, api):
 
         async def time_it(name, call):
-            began = time.perf_counter()
-            with Usage(server) as used:
+            with Usage(server) as used, timings.of(name):
                 await call
-                took = time.perf_counter() - began
-            met = report.target(f"refusal of {name}", took < 1 and used.mib < 1024)
-            rows.append([name, 1000 * took, used.mib, met])
+            peaks.samples[name].append(used.mib)
 
         async def expect(reason, call):
             with refused(reason):
@@ -75,7 +84,6 @@ async def refusals(report, directory, options):
         files = {"a.bin": {"data": base64.b64encode(bytes(limits.PACKAGE_BYTES + 1)).decode()}}
         body = json.dumps({"resourceVersion": version, "files": files}).encode()
         await time_it("push: bytes, as JSON", send_json(body))
-    report.table("Refusals", ["Past the limit", "ms", "MiB", "Within 1 s and 1 GiB"], rows, "refusals")
 
 
 async def run(report, directory, options):
