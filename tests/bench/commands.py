@@ -15,7 +15,9 @@ from tests.peers import nephio
 from tests.peers.kpt import Kpt
 from tests.support import needs
 
-CATALOG, LARGE = "a catalog package", "30 Deployments, 550 kB, 13 functions"
+CATALOG, PLAIN = "a catalog package with a pipeline", "a catalog package with none"
+LARGE = "30 Deployments, 550 kB, 13 functions"
+FACTORS = {CATALOG: 1, PLAIN: 1, LARGE: 2}
 
 
 async def run(report, directory, options):
@@ -43,9 +45,10 @@ async def run(report, directory, options):
 
         render("warm", as_files(samples.medium("warm")))
         for name, files in nephio.packages(needs.shared("conformance/nephio-catalog.bundle")):
-            images = name.endswith("@main") and nephio.images_of(files)
-            if images and nephio.uses_only_builtins(files) and (not kpt or all(map(kpt.has, images))):
-                render(CATALOG, files)
+            if name.endswith("@main") and nephio.uses_only_builtins(files):
+                images = nephio.images_of(files)
+                if not kpt or all(map(kpt.has, images)):
+                    render(CATALOG if images else PLAIN, files)
         end = time.monotonic() + options.seconds / 2
         for number in range(options.rounds):
             render(LARGE, as_files(samples.large(f"large-{number}")))
@@ -53,9 +56,7 @@ async def run(report, directory, options):
                 break
 
     ours, theirs = tools[0][1], tools[1][1] if kpt else None
-    rows = [
-        versus(report, label, label, ours, theirs, factor) for label, factor in ((CATALOG, 1), (LARGE, 2))
-    ]
+    rows = [versus(report, label, label, ours, theirs, factor) for label, factor in FACTORS.items()]
     report.table("Milliseconds for `fn render`", [each.replace("Porch", "kpt") for each in COLUMNS], rows)
 
 

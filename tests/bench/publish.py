@@ -52,7 +52,7 @@ def plot(points):
             if name in lines:
                 sizes, low, median, high = zip(*sorted(lines[name]), strict=True)
                 panel.plot(sizes, median, "o--" if name == floor else "o-", color=colour, label=name)
-                panel.fill_between(sizes, low, high, color=COLOURS[name], alpha=0.2, linewidth=0)
+                panel.fill_between(sizes, low, high, color=colour, alpha=0.2, linewidth=0)
         panel.set(title=mode[0].upper() + mode[1:], xscale="log", yscale="log")
         panel.set_xlabel("Revisions in the repository")
         panel.set_xticks(sorted({point[1] for point in points}))
