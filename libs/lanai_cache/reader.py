@@ -32,6 +32,10 @@ def content_of(revision: PackageRevision, tree_id: str | None = None) -> Content
     )
 
 
+def missing_package(name: str) -> LanaiError:
+    return LanaiError(Reason.PACKAGE_NOT_FOUND, f"package {name!r} does not exist", object=name)
+
+
 class Cache:
     """`find_*` returns None where `get_*` raises NOT_FOUND."""
 
@@ -80,7 +84,7 @@ class Cache:
         if found is None:
             await self.get_repository(namespace, repository)
             await self.confirm_absence(namespace, name)
-            raise LanaiError(Reason.PACKAGE_NOT_FOUND, f"package {name!r} does not exist", object=name)
+            raise missing_package(name)
         return found
 
     async def branch_tree(self, revision: PackageRevision) -> str:

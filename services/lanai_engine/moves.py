@@ -17,9 +17,8 @@ from lanai.validation.v1.validation_pb2 import (
     ValidateUpdateRequest,
 )
 from lanai_access import caller
-from lanai_cache.reader import content_of
+from lanai_cache.reader import content_of, missing_package
 from lanai_core import limits
-from lanai_core.errors import LanaiError, Reason
 from lanai_engine import permissions
 from lanai_engine.backends import Calls
 from lanai_engine.drafting import Draft, stored_metadata, write
@@ -106,9 +105,7 @@ class MoveCalls(Calls):
             revisions = await cache.revisions_of(request.namespace, spec.repository, spec.package_name)
             if not revisions:
                 # It was deleted between the two reads.
-                raise LanaiError(
-                    Reason.PACKAGE_NOT_FOUND, f"package {request.name!r} does not exist", request.name
-                )
+                raise missing_package(request.name)
             whole = ValidateDeleteRequest(revisions=revisions, whole_package=True)
             plans = [
                 PlanActionRequest(action=actions.ACTION_DELETE, revision=revision) for revision in revisions
