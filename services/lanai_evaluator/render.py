@@ -82,7 +82,8 @@ class _Render:
             raise LanaiError(Reason.INVALID_KPTFILE, "no Kptfile found", hint=hint)
         self._host = host
         self._package = package
-        self._steps = {"": self._load("")}
+        self._steps: dict[str, list[Step]] = {}
+        self._load("")
         kptfile = Kptfile(package.yaml(KPTFILE))
         self._breadth_first = kptfile.annotation(BREADTH_FIRST).lower() == "true"
         self._save_on_failure = kptfile.annotation(SAVE_ON_FAILURE).lower() == "true"
@@ -134,6 +135,8 @@ class _Render:
             del put[KPTFILE]
 
     def _load(self, directory: str) -> list[Step]:
+        if directory in self._steps:
+            return self._steps[directory]
         steps = pipeline.load(self._package, directory)
         for step in steps:
             try:
@@ -141,11 +144,12 @@ class _Render:
                     images.resolve(step.image, step.tag)
             except LanaiError as error:
                 raise step.error(error.message, error.reason, error.hint) from None
+        self._steps[directory] = steps
         return steps
 
     def _has_steps(self) -> bool:
         try:
-            return bool(self._steps[""]) or any(map(self._load, self._package.directories[1:]))
+            return any(map(self._load, self._package.directories))
         except LanaiError:
             # Reading reports it in its turn.
             return True
@@ -153,11 +157,10 @@ class _Render:
     def _read(self, skipped: Container[str]) -> None:
         """Reads everything first, so that no function runs for a package that cannot be rendered."""
         for directory in self._package.directories:
-            if directory:
-                self._steps[directory] = self._load(directory)
-            pipeline.check_config_files(self._package, directory, self._steps[directory])
+            steps = self._load(directory)
+            pipeline.check_config_files(self._package, directory, steps)
             self._held[directory] = self._package.read(directory, skipped)
-            for step in self._steps[directory]:
+            for step in steps:
                 if step.exec:
                     hint = "Package the function as an image, and name that in `image`."
                     raise step.error("`exec` functions are never run", Reason.FUNCTION_NOT_ALLOWED, hint)
